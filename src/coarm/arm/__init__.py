@@ -1,0 +1,1 @@
+"""UR models, factory calibration, kinematics, collision shapes and the motion limiter."""

@@ -1,0 +1,1 @@
+"""Flags in, one workflow call, text or JSON out."""

@@ -1,0 +1,42 @@
+"""Every command, with the function in `coarm.workflows` that does it. Nothing heavy loads from here."""
+
+import importlib
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Command(NamedTuple):
+    module: str
+    summary: str
+
+
+COMMANDS = {
+    "demo": Command("demo", "Train a policy, evaluate it and write its report."),
+    "init": Command("init", "Write a commented cell.toml."),
+    "train reach": Command("train_reach", "Learn to reach any goal in the workspace."),
+    "train pick": Command("train_pick", "Learn to pick by suction from RGB-D frames."),
+    "train gym": Command("train_gym", "Train SAC or DDPG on a Gymnasium environment."),
+    "eval": Command("eval", "Measure a trained policy in MuJoCo."),
+    "run": Command("run", "Run a trained policy on a robot."),
+    "doctor": Command("doctor", "Check a robot and its cell without moving the arm."),
+    "teach": Command("teach", "Write points that you jog the tool to into the cell."),
+    "emulate": Command("emulate", "Serve a stand-in UR controller on loopback."),
+    "pick": Command("pick", "Rank suction picks in an RGB-D frame."),
+    "camera": Command("camera", "Read a camera's intrinsics file."),
+    "capture": Command("capture", "Save a frame with its intrinsics and depth unit."),
+    "markers": Command("markers", "Find ArUco markers and their poses."),
+    "heightmap": Command("heightmap", "Turn an RGB-D frame into heightmaps."),
+    "board": Command("board", "Draw a calibration board or a marker at true size."),
+    "calibrate camera": Command("calibrate_camera", "Find intrinsics from photos of a board."),
+    "calibrate hand-eye": Command("calibrate_hand_eye", "Find where the camera is, from arm poses."),
+    "calibrate table": Command("calibrate_table", "Find where the camera is, from a touched board."),
+}
+
+
+def function_name(command: str) -> str:
+    return command.replace(" ", "_").replace("-", "_")
+
+
+def load(command: str) -> Callable[..., Any]:
+    module = importlib.import_module(f"coarm.workflows.{COMMANDS[command].module}")
+    return getattr(module, function_name(command))

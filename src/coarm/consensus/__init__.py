@@ -1,0 +1,1 @@
+"""Graphs, mixing rules and their stability."""

@@ -1,0 +1,1 @@
+"""Moving a robot: checks before motion, and the control loop."""

@@ -1,0 +1,1 @@
+"""Networks, replay and the update rules, as pure functions."""

@@ -1,0 +1,1 @@
+"""Arms, grippers and cameras behind their protocols, and the controller emulator."""

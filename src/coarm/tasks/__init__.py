@@ -1,0 +1,1 @@
+"""What there is to learn: observations, named reward terms and success."""

@@ -1,0 +1,1 @@
+"""The drivers that step learners and mix them."""

@@ -1,0 +1,1 @@
+"""Camera files, calibration, markers and heightmaps."""

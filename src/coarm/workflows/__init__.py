@@ -1,0 +1,1 @@
+"""What users do. Each command is one function here."""
