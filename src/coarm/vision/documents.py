@@ -1,0 +1,150 @@
+"""Camera and pose files as plain mappings or tables of numbers. The parsing is the libraries'."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import yaml
+
+from coarm.errors import InputError
+from coarm.files import read_text
+
+MAX_NESTING = 12
+
+
+def read_document(path: Path) -> dict[str, Any] | np.ndarray:
+    """A mapping with lower-case keys, or the rows of a file that holds only a matrix."""
+    if path.suffix.lower() == ".npy":
+        return read_array(path)
+    text = read_text(path).strip()
+    try:
+        content = _parse(text)
+        return _lower_keys(content) if isinstance(content, dict) else np.array(content, float)
+    except (ValueError, TypeError, RecursionError, SystemError, yaml.YAMLError, cv2.error) as error:
+        reason = " ".join(str(error.__cause__ or error).split())[:200]
+        raise InputError(f"{path}: is not valid YAML, JSON, XML or a matrix: {reason}") from error
+
+
+def read_array(path: Path) -> np.ndarray:
+    """A .npy file, mapped rather than loaded so that its size can be checked first."""
+    try:
+        array = np.lib.format.open_memmap(path, mode="r")
+    except (OSError, ValueError, EOFError) as error:
+        raise InputError(f"{path}: cannot be read as a NumPy array: {error}") from error
+    if array.dtype.kind not in "iuf":
+        raise InputError(f"{path}: holds {array.dtype}, not numbers.")
+    return array
+
+
+def find(document: dict[str, Any], *names: str) -> Any:
+    """The value of the first of these keys that the mapping has, or None."""
+    return next((document[name] for name in names if document.get(name) is not None), None)
+
+
+def mappings(document: dict[str, Any], trail: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
+    """The document and every mapping inside it, each with its dotted name."""
+    yield trail, document
+    for key, value in document.items():
+        if isinstance(value, dict):
+            yield from mappings(value, f"{trail}.{key}".lstrip("."))
+
+
+def numbers(value: Any, field: str, *counts: int) -> np.ndarray:
+    """A field as a flat array of finite numbers, with one of the allowed lengths."""
+    if isinstance(value, dict):
+        value = value.get("data")
+    try:
+        array = np.array(value, float).ravel()
+    except (ValueError, TypeError, OverflowError) as error:
+        raise InputError(f"{field} must hold only numbers, with a point for decimals.") from error
+    if value is None or not np.isfinite(array).all():
+        raise InputError(f"{field} is missing, or is not a finite number.")
+    if len(array) not in counts:
+        raise InputError(f"{field} has {len(array)} numbers, but needs {' or '.join(map(str, counts))}.")
+    return array
+
+
+def _parse(text: str) -> Any:
+    if text.startswith("<") or "!!opencv-matrix" in text:
+        return _parse_opencv(text)
+    if text.startswith("{"):
+        return json.loads(text, object_pairs_hook=_unique)
+    if re.search(r"^[ \t]*[^#\s][^:#\n]*:(\s|$)", text, re.MULTILINE) and _is_yaml_mapping(text):
+        return _parse_yaml(text)
+    return _parse_rows(text)
+
+
+def _is_yaml_mapping(text: str) -> bool:
+    """As against a matrix under a title that ends in a colon."""
+    return len(re.findall(r":(?:\s|$)", text)) > 1
+
+
+def _parse_yaml(text: str) -> Any:
+    _require_plain_yaml(text := text.removeprefix("%YAML:1.0"))
+    # A topic echo is a stream of equal messages. The first serves.
+    return next(filter(None, yaml.load_all(text, yaml.SafeLoader)), None)
+
+
+def _require_plain_yaml(text: str) -> None:
+    depth = 0
+    for event in yaml.parse(text, yaml.SafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_NESTING or isinstance(event, yaml.AliasEvent):
+            raise ValueError(f"it uses aliases, or nests more than {MAX_NESTING} deep")
+        if isinstance(event, yaml.DocumentEndEvent):
+            return
+
+
+def _parse_opencv(text: str) -> Any:
+    storage = cv2.FileStorage(text + "\n", cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
+    return _from_node(storage.root())
+
+
+def _from_node(node: Any) -> Any:
+    if node.isMap():
+        return {key: _from_node(node.getNode(key)) for key in node.keys()}  # noqa: SIM118 (not a dict)
+    if node.isSeq():
+        return [_from_node(node.at(index)) for index in range(min(node.size(), 100))]
+    return node.string() if node.isString() else None if node.isNone() else node.real()
+
+
+def _parse_rows(text: str) -> Any:
+    """Rows of numbers: bare, or under the headings of ROS's calibration INI files."""
+    blocks: dict[str, list[list[float]]] = {}
+    heading = ""
+    for line in text.splitlines():
+        line = line.partition("#")[0]
+        # Beside semicolons or tabs, a comma between digits is a spreadsheet's decimal mark.
+        line = re.sub(r"(?<=\d),(?=\d)", ".", line) if re.search(r"[;\t]", line) else line
+        words = re.sub(r"[][(),;\"]", " ", line).split()
+        if words and re.match(r"[-+.]*\d", words[0]):
+            blocks.setdefault(heading, []).append([float(word) for word in words])
+        elif words:
+            heading = "_".join(words).lower()
+    if len(blocks) > 1:
+        return blocks
+    rows = next(iter(blocks.values()), [])
+    if len({len(row) for row in rows}) != 1:
+        raise ValueError("it has no rows of numbers, or they differ in length")
+    return rows
+
+
+def _unique(pairs: Any) -> dict[str, Any]:
+    mapping: dict[str, Any] = {}
+    for key, value in pairs:
+        if mapping.setdefault(key, value) is not value and mapping[key] != value:
+            raise ValueError(f"it gives {key} twice")
+    return mapping
+
+
+def _lower_keys(mapping: dict[Any, Any], depth: int = 0) -> dict[str, Any]:
+    if depth > MAX_NESTING:
+        raise ValueError(f"it nests more than {MAX_NESTING} deep")
+    return _unique(
+        (str(key).strip().lower(), _lower_keys(value, depth + 1) if isinstance(value, dict) else value)
+        for key, value in mapping.items()
+    )
