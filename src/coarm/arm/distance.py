@@ -1,0 +1,50 @@
+"""Exact distances from line segments, which are the cores of capsules."""
+
+from jaxtyping import Float
+
+from coarm.arm.arrays import Array, dot, length, namespace
+
+
+def segment_to_segment(
+    start: Float[Array, "... 3"],
+    end: Float[Array, "... 3"],
+    other_start: Float[Array, "... 3"],
+    other_end: Float[Array, "... 3"],
+) -> Float[Array, "..."]:
+    xp = namespace(start, other_start)
+    first, second, between = end - start, other_end - other_start, start - other_start
+    a, b, c = dot(first, first), dot(first, second), dot(second, second)
+    d, e = dot(first, between), dot(second, between)
+    along_first = xp.clip((b * e - c * d) / xp.maximum(a * c - b * b, 1e-6 * a * c), 0, 1)
+    along_second = xp.clip((b * along_first + e) / c, 0, 1)
+    along_first = xp.clip((b * along_second - d) / a, 0, 1)
+    return length(between + along_first[..., None] * first - along_second[..., None] * second)
+
+
+def segment_to_box(
+    start: Float[Array, "... 3"],
+    end: Float[Array, "... 3"],
+    low: Float[Array, "... 3"],
+    high: Float[Array, "... 3"],
+) -> Float[Array, "..."]:
+    """Zero where the segment enters the axis-aligned box."""
+    xp = namespace(start, low)
+    direction = end - start
+    start, direction, low, high = (part[..., None, :] for part in (start, direction, low, high))
+
+    def outside(along: Array) -> Array:
+        point = start + along[..., None] * direction
+        return point - xp.clip(point, low, high)
+
+    # The slope of the squared distance rises along the segment, and is linear between the places where
+    # the segment crosses the planes of the faces. Its zero lies between two of those.
+    step = xp.where(abs(direction) < 1e-6, 1e-6, direction)
+    to_low, to_high = ((low - start) / step)[..., 0, :], ((high - start) / step)[..., 0, :]
+    zero = 0 * to_low[..., :1]
+    kinks = xp.clip(xp.concatenate([zero, zero + 1, to_low, to_high], axis=-1), 0, 1)
+    falling = dot(outside(kinks), direction) < 0
+    before = xp.where(falling, kinks, 0).max(axis=-1, keepdims=True)
+    after = xp.where(falling, 1, kinks).min(axis=-1, keepdims=True)
+    fall, rise = -dot(outside(before), direction), dot(outside(after), direction)
+    nearest = before + (after - before) * xp.clip(fall / xp.maximum(fall + rise, 1e-9), 0, 1)
+    return length(outside(nearest))[..., 0]

@@ -1,0 +1,82 @@
+"""Forward kinematics in the controller's `base` frame, for joints with any leading axes."""
+
+from collections.abc import Sequence
+
+import equinox as eqx
+import numpy as np
+from jaxtyping import Float
+
+from coarm.arm.arrays import Array, dot, namespace, weighted_sum
+from coarm.arm.models import Model
+
+# A turn about z is cos * _COSINE + sin * _SINE + _FIXED.
+_COSINE = np.diag([1.0, 1.0, 0.0, 0.0])
+_SINE = np.array([[0.0, -1, 0, 0], [1, 0, 0, 0], [0, 0, 0, 0], [0, 0, 0, 0]])
+_FIXED = np.diag([0.0, 0.0, 1.0, 1.0])
+
+
+class Kinematics(eqx.Module):
+    origins: Float[Array, "6 4 4"]  # each joint in the link before it; the last link is tool0
+    tcp: Float[Array, "3"]  # the tool point in tool0
+
+    def frames(self, joints: Float[Array, "... 6"]) -> Float[Array, "... 6 4 4"]:
+        """Each link in the base frame. A link's z axis is its joint's axis."""
+        xp = namespace(joints, self.origins)
+        angles = xp.asarray(joints)[..., None, None]
+        local = (
+            xp.cos(angles) * (self.origins @ _COSINE)
+            + xp.sin(angles) * (self.origins @ _SINE)
+            + self.origins @ _FIXED
+        )
+        frames = [local[..., 0, :, :]]
+        for link in range(1, 6):
+            frames.append(weighted_sum(frames[-1], local[..., link, None, :, :]))
+        return xp.stack(frames, axis=-3)
+
+    def tool(self, frames: Float[Array, "... 6 4 4"]) -> tuple[Float[Array, "... 3"], Float[Array, "... 3"]]:
+        """The tool's position, and the unit vector along which it points."""
+        flange = frames[..., 5, :3, :]
+        return dot(flange, self.tcp) + flange[..., 3], flange[..., 2]
+
+    def tool_position(self, joints: Float[Array, "... 6"]) -> Float[Array, "... 3"]:
+        return self.tool(self.frames(joints))[0]
+
+    def tool_pose(self, joints: Float[Array, "... 6"]) -> Float[Array, "... 4 4"]:
+        """Base from tool: at the tool point, with the axes of tool0."""
+        flange = self.frames(joints)[..., 5, :, :]
+        xp = namespace(flange)
+        position = dot(flange, self.tcp) + flange[..., 3]
+        return xp.concatenate([flange[..., :3], position[..., None]], axis=-1)
+
+    def jacobian(self, frames: Float[Array, "... 6 4 4"]) -> Float[Array, "... 6 3"]:
+        """The velocity of the tool point for a unit speed of each joint."""
+        levers = self.tool(frames)[0][..., None, :] - frames[..., :3, 3]
+        return namespace(frames).cross(frames[..., :3, 2], levers)
+
+
+def transform(position: Sequence[float], roll: float = 0, pitch: float = 0, yaw: float = 0) -> np.ndarray:
+    """A translation, then Rz(yaw) Ry(pitch) Rx(roll), as in URDF."""
+    (cr, cp, cy), (sr, sp, sy) = np.cos([roll, pitch, yaw]), np.sin([roll, pitch, yaw])
+    return np.array(
+        [
+            [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr, position[0]],
+            [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr, position[1]],
+            [-sp, cp * sr, cp * cr, position[2]],
+            [0, 0, 0, 1],
+        ]
+    )
+
+
+def nominal_origins(model: Model) -> np.ndarray:
+    """The joints of an uncalibrated arm, in the frames that UR's calibration files use."""
+    d1, a2, a3, d4, d5, d6 = model.lengths
+    return np.array(
+        [
+            transform((0, 0, d1)),
+            transform((0, 0, 0), roll=np.pi / 2),
+            transform((a2, 0, 0)),
+            transform((a3, 0, d4)),
+            transform((0, -d5, 0), roll=np.pi / 2),
+            transform((0, d6, 0), roll=-np.pi / 2),
+        ]
+    )

@@ -1,0 +1,89 @@
+"""Columns of numbers from a CSV file, as spreadsheets and people save it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from coarm.errors import InputError
+from coarm.files import MEGABYTE, read_text
+
+MAX_ROWS = 100_000
+_HEADER_WITHIN = 50  # lines
+
+
+def read_columns(path: str | Path, names: Sequence[str]) -> np.ndarray:
+    """One row for each line under the header, with the named columns in the order asked for."""
+    path = Path(path)
+    text = read_text(path, limit=50 * MEGABYTE)
+    try:
+        for separator in ",;\t| ":
+            rows = _rows(text, separator)
+            if header := _find_header(rows, names):
+                return _numbers(path, rows, header, names, decimal_comma=separator != ",")
+    except csv.Error as error:
+        raise InputError(f"{path}: is not a CSV file: {error}.") from error
+    raise InputError(f"{path}: no line names the columns {','.join(names)}. Put that line above the numbers.")
+
+
+def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    for row in reader:
+        cells = [cell.strip() for cell in row]
+        if any(cells):
+            yield reader.line_num, cells
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.lower().lstrip("# "))
+
+
+def _find_header(rows: Iterator[tuple[int, list[str]]], names: Sequence[str]) -> list[str] | None:
+    for line, cells in rows:
+        header = [_plain(cell) for cell in cells]
+        if set(names) <= set(header):
+            return header
+        if line > _HEADER_WITHIN:
+            break
+    return None
+
+
+def _numbers(
+    path: Path,
+    rows: Iterator[tuple[int, list[str]]],
+    header: list[str],
+    names: Sequence[str],
+    decimal_comma: bool,
+) -> np.ndarray:
+    if repeated := [name for name in names if header.count(name) > 1]:
+        raise InputError(f"{path}: two columns are named {repeated[0]}. Rename or remove one.")
+    table = []
+    for line, cells in rows:
+        if cells[0].startswith("#") or [_plain(cell) for cell in cells] == header:
+            continue
+        if any(cells[len(header) :]):
+            raise InputError(
+                f"{path}, line {line}: has {len(cells)} values under {len(header)} column names. "
+                "If commas are your decimal mark, separate the columns with semicolons."
+            )
+        values = dict(zip(header, cells, strict=False))
+        table.append([_number(f"{path}, line {line}: {n}", values.get(n, ""), decimal_comma) for n in names])
+        if len(table) > MAX_ROWS:
+            raise InputError(f"{path}: has more than {MAX_ROWS:,} rows. Split it.")
+    if not table:
+        raise InputError(f"{path}: has no rows under its header.")
+    return np.array(table)
+
+
+def _number(place: str, cell: str, decimal_comma: bool) -> float:
+    spelled = cell.replace("\N{MINUS SIGN}", "-")
+    try:
+        value = float(spelled.replace(",", ".") if decimal_comma else spelled)
+    except ValueError:
+        value = np.nan
+    if not np.isfinite(value):
+        raise InputError(f"{place} is {cell[:40]!r}, which is not a finite number.")
+    return value
