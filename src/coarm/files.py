@@ -1,7 +1,10 @@
 """Reading users' files within a size limit, and writing ours whole or not at all."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from coarm.errors import CoarmError, InputError
 
@@ -27,14 +30,30 @@ def read_text(path: Path, limit: int = MEGABYTE) -> str:
 
 
 def write_whole(path: Path, content: bytes | str) -> None:
+    with writing_whole(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def writing_whole(path: Path) -> Iterator[BinaryIO]:
     """Replace `path` in one step, so that a kill or a full disk leaves the old file as it was."""
     partial = path.with_name(f".{path.name}.partial")
     try:
         with partial.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
-        partial.unlink(missing_ok=True)
         raise CoarmError(f"{path}: cannot be written: {error.strerror}.") from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def require_new(path: Path) -> None:
+    """Refuse, before any work, an output file that exists already or has nowhere to go."""
+    if path.exists():
+        raise InputError(f"{path}: already exists. Move it, or choose another name.")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}.")

@@ -43,6 +43,8 @@ class Motion(NamedTuple):
     """What the arms did, after each servo step."""
 
     joints: Float[Array, "arms steps 6"]
+    tool_position: Float[Array, "arms steps 3"]
+    tool_axis: Float[Array, "arms steps 3"]
     touching: Bool[Array, "arms steps"]
 
 
@@ -75,7 +77,8 @@ class Arms:
         self._on_the_way = line[:, steps:]
         controls = line[np.arange(len(line))[:, None], due]
         record = self.batch.rollout(steps, controls, record=("qpos", "sensordata"))
-        return Motion(record["qpos"][..., :6], record["sensordata"][..., 0] > 0)
+        sensed = record["sensordata"]
+        return Motion(record["qpos"][..., :6], sensed[..., 1:4], sensed[..., 4:7], sensed[..., 0] > 0)
 
     def _apply(self, cell: Cell, mismatch: Mismatch) -> None:
         bodies = [self.model.body(name).id for name in (*JOINT_NAMES, "tool")]

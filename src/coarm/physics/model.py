@@ -21,8 +21,8 @@ _ARM_CONTYPE, _ARM_CONAFFINITY = 0, 1
 def cell_spec(cell: Cell) -> mujoco.MjSpec:
     """A spec to compile, or to add to first. The arm's joints and motors come first, shoulder pan first.
 
-    Bodies are named after their joints, and "tool" has the tool's mass and the site "tcp". The sensor
-    "contacts" counts the contacts of the arm and tool.
+    Bodies are named after their joints, and "tool" has the tool's mass and the site "tcp". The first
+    sensors are "contacts", which counts those of the arm and tool, "tool_position" and "tool_axis".
     """
     spec = mujoco.MjSpec()
     spec.compiler.degree = False
@@ -89,6 +89,10 @@ def _add_arm(spec: mujoco.MjSpec, cell: Cell) -> None:
         objname="base",
         intprm=(1 << int(mujoco.mjtConDataField.mjCONDATA_FOUND), 0, 1),
     )
+    for name, kind in (("tool_position", "mjSENS_FRAMEPOS"), ("tool_axis", "mjSENS_FRAMEZAXIS")):
+        spec.add_sensor(
+            name=name, type=getattr(mujoco.mjtSensor, kind), objtype=mujoco.mjtObj.mjOBJ_SITE, objname="tcp"
+        )
 
 
 def _add_capsule(body: mujoco.MjsBody, capsule: Capsule) -> None:

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from coarm.cell.loading import DEFAULT_ARM, default_cell
 from coarm.cell.writing import template
-from coarm.errors import InputError
-from coarm.files import write_whole
+from coarm.files import require_new, write_whole
 from coarm.workflows.result import Result
 
 
@@ -27,7 +26,6 @@ def init(*, arm: str = DEFAULT_ARM, out: Path = Path("cell.toml")) -> NewCell:
         out: The file to write. It must not exist yet.
     """
     cell, out = default_cell(arm), Path(out)
-    if out.exists():
-        raise InputError(f"{out}: already exists. Move it, or choose another name with --out.")
+    require_new(out)
     write_whole(out, template(cell))
     return NewCell(out, cell.arm.model)

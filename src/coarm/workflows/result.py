@@ -2,6 +2,9 @@
 
 from abc import ABC, abstractmethod
 
+# Marks an option that takes code, as in `Annotated[Learner | None, PYTHON_ONLY]`. It gets no flag.
+PYTHON_ONLY = "Python only"
+
 
 class Result(ABC):
     """Subclasses are dataclasses, whose fields are the keys that `--json` prints."""

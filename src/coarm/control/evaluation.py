@@ -1,0 +1,101 @@
+"""Reach episodes in MuJoCo, from which every reported success rate comes."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Bool, Float
+
+from coarm.arm.arrays import Array
+from coarm.arm.spline import DECISION_PERIOD, sample
+from coarm.cell.cell import Cell
+from coarm.physics.arms import JOINT_NOISE, Arms, Mismatch, Motion
+from coarm.physics.model import TIMESTEP
+from coarm.runs.trace import Trace
+from coarm.tasks.reach.episodes import EPISODE_STEPS, HOLD_STEPS, draw_goals, draw_starts
+
+BATCH = 100  # episodes side by side
+
+SERVO_STEPS = round(DECISION_PERIOD / TIMESTEP)
+
+Decide = Callable[[Array, Array, Array], tuple[Array, Array]]  # a batch of `ReachController.decide`
+
+
+class Episodes(NamedTuple):
+    """One row an episode, and one column a servo step."""
+
+    goals: Float[Array, "episodes 3"]
+    motion: Motion
+    commanded: Float[Array, "episodes steps 6"]
+    refused: Bool[Array, "episodes decisions"]
+
+    def trace(self, row: int, number: int) -> Trace:
+        times = np.arange(1, self.commanded.shape[1] + 1) * TIMESTEP
+        return Trace(number, times, self.motion.joints[row], self.commanded[row], self.goals[row])
+
+
+class Scores(NamedTuple):
+    """One row an episode. Error and tilt are the worst of the last 1.5 s."""
+
+    goals: Float[Array, "episodes 3"]
+    error: Float[Array, "episodes"]
+    tilt_deg: Float[Array, "episodes"]
+    contact: Bool[Array, "episodes"]
+    guard_rate: Float[Array, "episodes"]
+
+    def successes(self, tolerance: float, tilt_deg: float) -> Bool[Array, "episodes"]:
+        return (self.error <= tolerance) & (self.tilt_deg <= tilt_deg) & ~self.contact
+
+
+def standard_episodes(
+    cell: Cell, decide: Decide, count: int, seed: int, goals: Float[Array, "count 3"] | None = None
+) -> Iterator[Episodes]:
+    """Batch after batch, so that memory does not grow with the count."""
+    for first in range(0, count, BATCH):
+        # Training draws from `seed` alone, so these episodes are unseen whatever the seed.
+        random = np.random.default_rng([seed, 1 + first // BATCH])
+        size = min(BATCH, count - first)
+        starts = draw_starts(cell, random, size)
+        chosen = draw_goals(cell, random, size) if goals is None else goals[first : first + size]
+        yield play(cell, decide, starts, chosen, random)
+
+
+def play(
+    cell: Cell,
+    decide: Decide,
+    starts: Float[Array, "episodes 6"],
+    goals: Float[Array, "episodes 3"],
+    random: np.random.Generator,
+) -> Episodes:
+    count = len(starts)
+    arms = Arms(cell, starts, Mismatch.draw(random, count))
+    plans = cell.limiter.at_rest(starts)
+    times = np.arange(1, SERVO_STEPS + 1) * TIMESTEP
+    periods = []
+    for _ in range(EPISODE_STEPS):
+        measured = arms.joints + random.normal(0, JOINT_NOISE, (count, 6))
+        plans, refused = (
+            np.asarray(part)[:count] for part in decide(*map(_filled, (plans, measured, goals)))
+        )
+        targets = sample(plans, times)
+        periods.append((targets, refused[:, None], *arms.follow(targets)))
+    commanded, refused, *motion = (np.concatenate(part, axis=1) for part in zip(*periods, strict=True))
+    return Episodes(goals, Motion(*motion), commanded, refused)
+
+
+def score(episodes: Episodes) -> Scores:
+    motion, held = episodes.motion, slice(-HOLD_STEPS * SERVO_STEPS, None)
+    error = np.linalg.norm(motion.tool_position[:, held] - episodes.goals[:, None], axis=-1)
+    tilt = np.arccos(np.clip(-motion.tool_axis[:, held, 2], -1, 1))
+    return Scores(
+        goals=episodes.goals,
+        error=error.max(axis=1),
+        tilt_deg=np.degrees(tilt.max(axis=1)),
+        contact=motion.touching.any(axis=1),
+        guard_rate=episodes.refused.mean(axis=1),
+    )
+
+
+def _filled(rows: np.ndarray) -> np.ndarray:
+    """A short last batch is padded, to spare compiling for a second size."""
+    return np.resize(rows, (BATCH, *rows.shape[1:])).astype(np.float32)

@@ -1,0 +1,48 @@
+"""Analytic policy gradient: follow the gradient of the reward straight through the model of the arm."""
+
+from collections.abc import Callable
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jaxtyping import PyTree
+from pydantic import Field
+
+from coarm.arm.arrays import Array
+from coarm.learn.networks import Policy, new_network
+from coarm.learn.optimiser import adam_step, new_moments
+from coarm.learn.protocol import Act, LearnerState, Outcome, Spaces
+from coarm.learn.settings import LearnerSettings
+
+
+class APG(LearnerSettings):
+    learning_rate: float = Field(5e-3, gt=0)
+    horizon: int = Field(20, ge=1, le=200)
+    max_gradient: float = Field(1.0, gt=0)
+
+    def init(self, seed: int, spaces: Spaces) -> LearnerState:
+        sizes = (spaces.observation_size, *self.hidden, spaces.action_size)
+        weights = {
+            "actor": Policy(new_network(np.random.default_rng(seed), sizes, "tanh"), spaces.action_size)
+        }
+        private = {"count": np.int32(0), "rounds": np.int32(spaces.rounds)}
+        return LearnerState(weights, new_moments(weights), private)
+
+    def update_through(
+        self, state: LearnerState, rollout: Callable[[Act], tuple[Array, Outcome]]
+    ) -> tuple[LearnerState, Outcome]:
+        def loss(weights: dict[str, PyTree]) -> tuple[Array, Outcome]:
+            reward, outcome = rollout(lambda observations, _: weights["actor"](observations))
+            return -reward, outcome
+
+        gradient, outcome = jax.grad(loss, has_aux=True)(state.weights)
+        gradient, _ = optax.clip_by_global_norm(self.max_gradient).update(gradient, optax.EmptyState())
+        count = state.private["count"]
+        # The last millimetre needs small steps, so the rate falls to nothing over the run.
+        rate = self.learning_rate * jnp.cos(jnp.pi / 2 * count / state.private["rounds"]) ** 2
+        weights, moments = adam_step(state.weights, gradient, state.moments, count, rate, decay=0.99)
+        return LearnerState(weights, moments, state.private | {"count": count + 1}), outcome
+
+    def policy(self, weights: dict[str, PyTree]) -> Policy:
+        return weights["actor"]

@@ -1,0 +1,47 @@
+"""Pytrees of arrays as safetensors files, which hold no code."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+import safetensors.numpy
+from jaxtyping import PyTree
+
+from coarm.errors import InputError
+from coarm.files import write_whole
+
+
+def save_tree(path: Path, tree: PyTree, notes: dict[str, Any]) -> None:
+    """Each leaf is named by its place in the tree. `notes` go in the same file, so they cannot part ways."""
+    named = {_name(place): np.asarray(leaf, order="C") for place, leaf in jax.tree.leaves_with_path(tree)}
+    write_whole(path, safetensors.numpy.save(named, {"coarm": json.dumps(notes)}))
+
+
+def load_arrays(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            names = file.keys()
+            return {name: file.get_tensor(name) for name in names}, json.loads(file.metadata()["coarm"])
+    except (safetensors.SafetensorError, OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path}: is missing, cut short or damaged ({error}).") from error
+
+
+def fill_tree(like: PyTree, arrays: dict[str, np.ndarray], source: Path) -> PyTree:
+    """The tree `like`, with its leaves taken from the stored arrays."""
+
+    def stored(place: Any, leaf: Any) -> np.ndarray:
+        name = _name(place)
+        if name not in arrays or arrays[name].shape != np.shape(leaf):
+            raise InputError(
+                f"{source}: does not fit the run's settings and learner: "
+                f"it has no {name} of shape {np.shape(leaf)}."
+            )
+        return arrays[name]
+
+    return jax.tree.map_with_path(stored, like)
+
+
+def _name(place: Any) -> str:
+    return jax.tree_util.keystr(place, simple=True, separator=".")

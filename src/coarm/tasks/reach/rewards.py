@@ -1,0 +1,60 @@
+"""The named terms of the reach reward."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jaxtyping import Float
+
+from coarm.arm.arrays import Array
+from coarm.tasks.protocol import Reward
+
+
+class Situation(NamedTuple):
+    """What a reward term may look at: the arm's true state after a step."""
+
+    joints: Float[Array, "6"]
+    home: Float[Array, "6"]
+    frames: Float[Array, "6 4 4"]  # each link in the base frame
+    tool_position: Float[Array, "3"]
+    goal: Float[Array, "3"]
+    distance: Float[Array, ""]
+    tilt: Float[Array, ""]  # radians from straight down
+    action: Float[Array, "6"]
+    speed: Float[Array, "6"]  # as commanded, in fractions of the limit
+    acceleration: Float[Array, "6"]  # likewise
+    gaps: Float[Array, "gaps"]  # metres to the table, the obstacles and the arm itself
+    clearance: Float[Array, ""]  # the gap that the guard insists on
+    tolerance: Float[Array, ""]
+    tilt_tolerance: Float[Array, ""]
+
+
+def distance(now: Situation) -> Array:
+    """In log distance, halving the error pays the same at a metre as at a few millimetres."""
+    return -jnp.log1p(now.distance / now.tolerance)
+
+
+def tilt(now: Situation) -> Array:
+    return -jnp.log1p(now.tilt / now.tilt_tolerance)
+
+
+def smoothness(now: Situation) -> Array:
+    return -jnp.sum(now.acceleration**2)
+
+
+def wrist(now: Situation) -> Array:
+    """No goal constrains the last joint, which would otherwise drift and wind up the tool's cable."""
+    return -((now.joints[5] - now.home[5]) ** 2) - now.speed[5] ** 2
+
+
+def clearance(now: Situation) -> Array:
+    """Keeps the policy away from where the guard would brake."""
+    return -jnp.sum(jnp.maximum(now.clearance + 0.01 - now.gaps, 0)) / 0.01
+
+
+REWARDS = {
+    "distance": Reward(distance, 1.0),
+    "tilt": Reward(tilt, 0.5),
+    "smoothness": Reward(smoothness, 0.05),
+    "wrist": Reward(wrist, 0.5),
+    "clearance": Reward(clearance, 0.5),
+}
