@@ -12,29 +12,34 @@ class CameraSection(Section):
 
     source: str | None = Field(
         None,
-        description="Where frames come from: webcam://0, realsense://, kinect://, ros2://NAMESPACE or stand-in.",
+        description="webcam://0, realsense://, kinect://, ros2://NAMESPACE, or stand-in://HOST:PORT",
         examples=["realsense://"],
     )
     intrinsics: CellPath | None = Field(
         None,
-        description="From `coarm calibrate camera`, ROS or OpenCV. Without it, what the camera itself reports.",
+        description="from `coarm calibrate camera`, ROS or OpenCV; left out, what the camera reports",
         examples=["camera.json"],
     )
     pose: CellPath | None = Field(
         None,
-        description="From `coarm calibrate hand-eye` or `table`; or a 4x4 matrix or an easy_handeye file.",
+        description="from `coarm calibrate hand-eye` or `table`, easy_handeye, or a 4x4 matrix",
         examples=["camera-pose.json"],
+    )
+    reference: CellPath | None = Field(
+        None,
+        description="its view when calibrated, with the arm at home; shows whether it has moved since",
+        examples=["camera-pose.reference.png"],
     )
     depth_unit: Annotated[Number, Field(gt=0, le=1)] | None = Field(
         None,
-        description="Metres per count of integer depth, where the source does not say.",
+        description="metres a count of integer depth, where the source does not say",
         examples=[0.001],
     )
     marker_size: Annotated[Number, Field(ge=0.005, le=1)] | None = Field(
-        None, description="Side of a marker's black square, as measured on the print.", examples=[0.05]
+        None, description="the side of a marker's black square, measured on the print", examples=[0.05]
     )
     dictionary: str | None = Field(
         None,
-        description="The markers' ArUco dictionary. Without it, the one that fits the picture.",
+        description="of the markers; left out, whichever fits",
         examples=["ARUCO_ORIGINAL"],
     )

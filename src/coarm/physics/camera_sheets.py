@@ -26,9 +26,13 @@ class Sheet:
     """The MuJoCo body that carries it. 0 is the world."""
 
     def base_from_sheet(self, data: mujoco.MjData) -> np.ndarray:
-        body, base_from_body = data.body(self.body), np.eye(4)
-        base_from_body[:3] = np.column_stack([body.xmat.reshape(3, 3), body.xpos])
-        return base_from_body @ self.pose
+        return body_pose(data, self.body) @ self.pose
+
+
+def body_pose(data: mujoco.MjData, body: int | str) -> np.ndarray:
+    pose = np.eye(4)
+    pose[:3] = np.column_stack([data.body(body).xmat.reshape(3, 3), data.body(body).xpos])
+    return pose
 
 
 def draw_sheet(

@@ -16,7 +16,7 @@ def to_metres(raw: np.ndarray, unit: float | None = None) -> np.ndarray:
             f"the depth has 8 bits a pixel (at most {raw.max()}), so its distances are lost. "
             "Save it as a 16-bit PNG, a float TIFF or a NumPy array."
         )
-    valid = np.isfinite(raw) & (raw > 0) & (raw != np.iinfo(np.uint16).max)
+    valid = _has_reading(raw)
     if not valid.any():
         raise InputError(f"none of the {raw.size:,} depth pixels has a reading: all are 0 or NaN.")
     readings = raw[valid]
@@ -38,4 +38,14 @@ def to_metres(raw: np.ndarray, unit: float | None = None) -> np.ndarray:
             f"it must be {NEAREST:g} to {FARTHEST:g} m away. "
             + (f"Use {options}." if fitting else "No usual unit fits: is this a depth picture?")
         )
-    return np.where(valid, raw.astype(np.float32) * np.float32(unit), np.float32("nan"))
+    return scaled(raw, unit)
+
+
+def scaled(raw: np.ndarray, unit: float) -> np.ndarray:
+    """As `to_metres`, for a device that states its own unit."""
+    return np.where(_has_reading(raw), raw.astype(np.float32) * np.float32(unit), np.float32("nan"))
+
+
+def _has_reading(raw: np.ndarray) -> np.ndarray:
+    """Some cameras mark a hole with the largest 16-bit number."""
+    return np.isfinite(raw) & (raw > 0) & (raw != np.iinfo(np.uint16).max)

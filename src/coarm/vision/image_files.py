@@ -65,6 +65,14 @@ def read_depth(path: Path | str, unit: float | None = None) -> np.ndarray:
         raise InputError(f"{path}: {error}") from error
 
 
+def color_files(folder: Path) -> list[Path]:
+    """A folder's pictures in order of name, less hidden files and depth."""
+    pictures = (path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES and path.is_file())
+    return sorted(
+        path for path in pictures if not path.name.startswith(".") and "depth" not in path.name.lower()
+    )
+
+
 def encode_png(pixels: np.ndarray) -> bytes:
     """RGB or grey uint8, or uint16 depth."""
     buffer = io.BytesIO()

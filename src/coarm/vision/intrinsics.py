@@ -80,8 +80,9 @@ class Intrinsics:
             )
         if self.width is None and max(abs(self.cx / width - 0.5), abs(self.cy / height - 0.5)) > _OFF_CENTRE:
             raise InputError(
-                f"the intrinsics have their centre at ({self.cx:.0f}, {self.cy:.0f}), so they are for pictures "
-                f"of about {2 * self.cx:.0f}x{2 * self.cy:.0f}, and this one is {width}x{height}. {advice}"
+                f"the intrinsics have their centre at ({self.cx:.0f}, {self.cy:.0f}), so they are for "
+                f"pictures of about {2 * self.cx:.0f}x{2 * self.cy:.0f}, and this one is {width}x{height}. "
+                + advice
             )
         return replace(self, width=width, height=height)
 

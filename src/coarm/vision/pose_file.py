@@ -20,9 +20,13 @@ _TOOL0_FROM_FLANGE = np.array([[0, 1, 0, 0], [0, 0, 1, 0], [1, 0, 0, 0], [0, 0, 
 _ROS_FRAMES = {
     "fixed": {"base": np.eye(4), "base_link": _BASE_FROM_BASE_LINK},
     "wrist": {
-        "tool0": np.eye(4), "wrist_3_link": np.eye(4), "flange": _TOOL0_FROM_FLANGE, "ee_link": _TOOL0_FROM_FLANGE,
+        "tool0": np.eye(4),
+        "wrist_3_link": np.eye(4),
+        "flange": _TOOL0_FROM_FLANGE,
+        "ee_link": _TOOL0_FROM_FLANGE,
     },
-}  # fmt: skip
+}
+UNKNOWN_TCP = "the pendant's TCP"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +41,18 @@ class CameraPose:
     def base_from_camera(self, base_from_tool0: np.ndarray | None = None) -> np.ndarray:
         if self.mount == "wrist" and base_from_tool0 is None:
             raise InputError(
-                f"{self.source}: is of a camera on the wrist, given in {self.parent}, and not in the base frame. "
-                "Give the 4x4 camera-to-base matrix at the time of the picture."
+                f"{self.source}: is of a camera on the wrist, given in {self.parent} and not in the base "
+                "frame. Give the 4x4 camera-to-base matrix at the time of the picture."
             )
-        if self.parent not in ("base", "tool0"):
+        if self.parent != ("base" if self.mount == "fixed" else "tool0"):
+            fix = (
+                "again with --tcp"
+                if self.parent == UNKNOWN_TCP
+                else f"against {' or '.join(_ROS_FRAMES[self.mount])}"
+            )
             raise InputError(
-                f"{self.source}: gives the camera in {self.parent!r}, and where that is on a UR arm is unknown. "
-                f"Calibrate against {' or '.join(_ROS_FRAMES[self.mount])}."
+                f"{self.source}: gives the camera in {self.parent}, and where that is on the arm is unknown. "
+                f"Calibrate {fix}."
             )
         return (
             self.matrix if base_from_tool0 is None or self.mount == "fixed" else base_from_tool0 @ self.matrix

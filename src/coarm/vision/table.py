@@ -35,40 +35,17 @@ def area_in_view(frame: Frame, base_from_camera: np.ndarray, cell: float = 0.002
     return Area((x0, y0, table), (x1, y1, float(ceiling)), cell)
 
 
-def check_view(frame: Frame, base_from_camera: np.ndarray, area: Area) -> None:
-    """Refuse a pose that puts no reading in the area, or under which the table is not where it should be."""
+def check_view(frame: Frame, base_from_camera: np.ndarray, area: Area | None) -> float:
+    """The table's height. Refuses a pose under which it is tilted, or not where `area` says it is."""
     seen = frame.points(10 * _SAMPLE)
     if not len(seen):
         raise InputError("the depth picture has no readings.")
-    fault = _fault(seen, base_from_camera, area)
+    fault, height = _fault(seen, base_from_camera, area)
     if fault is None:
-        return
-    mistakes = {
-        "The inverse of the pose would fit: give camera-to-base, not base-to-camera.": np.linalg.inv(
-            base_from_camera
-        ),
-        "It would fit as the pose of the camera's body: give that of its optical frame (z forward, y down).": (
-            base_from_camera @ _BODY_FROM_OPTICAL
-        ),
-        "It would fit in ROS's base_link: turn it half a turn about z, into the controller's base frame.": (
-            np.diag([-1, -1, 1, 1]) @ base_from_camera
-        ),
-    }
-    fitting = [advice for advice, pose in mistakes.items() if _fault(seen, pose, area) is None]
-    if not fitting and not area.contains(transform(base_from_camera, seen)).any():
-        fitting = [
-            advice.replace("would fit", "would reach the area")
-            for advice, pose in mistakes.items()
-            if area.contains(transform(pose, seen)).mean() > 0.05
-        ]
-    otherwise = (
-        "The inverse of the pose would not fit either. Check the table's height and the depth unit; "
-        "if the camera has moved, run `coarm calibrate hand-eye` or `coarm calibrate table` again."
-    )
+        return height
     readings = np.isfinite(frame.require_depth()).sum()
-    raise InputError(
-        f"with this camera pose and {readings:,} depth readings, {fault} {[*fitting, otherwise][0]}"
-    )
+    advice = _likely_mistake(seen, base_from_camera, area)
+    raise InputError(f"with this camera pose and {readings:,} depth readings, {fault} {advice}")
 
 
 def fit_plane(points: np.ndarray, up: np.ndarray, within_deg: float) -> tuple[np.ndarray, np.ndarray] | None:
@@ -94,24 +71,55 @@ def fit_plane(points: np.ndarray, up: np.ndarray, within_deg: float) -> tuple[np
     return centre, normal * np.sign(normal @ up)
 
 
-def _fault(seen: np.ndarray, base_from_camera: np.ndarray, area: Area) -> str | None:
+def _fault(seen: np.ndarray, base_from_camera: np.ndarray, area: Area | None) -> tuple[str | None, float]:
+    """What is wrong, if anything, and the height at which the table comes out."""
     points = transform(base_from_camera, seen)
-    over_area = points[((points[:, :2] >= area.min[:2]) & (points[:, :2] < area.max[:2])).all(axis=1)]
-    if not area.contains(over_area).any():
-        low, high = np.percentile(points, [2, 98], axis=0)
+    if area is not None:
+        if not area.contains(points).any():
+            low, high = np.percentile(points, [2, 98], axis=0)
+            return (
+                f"no point falls in the workspace, which runs {area} in the base frame. "
+                f"The points fell from {format_point(low)} to {format_point(high)}."
+            ), np.nan
+        points = points[((points[:, :2] >= area.min[:2]) & (points[:, :2] < area.max[:2])).all(axis=1)]
+    plane = fit_plane(points[:: 1 + len(points) // _SAMPLE], up=np.array([0, 0, 1.0]), within_deg=30)
+    if plane is None or plane[0][2] > base_from_camera[2, 3]:
         return (
-            f"no point falls in the workspace, which runs {area} in the base frame. "
-            f"The points fell from {format_point(low)} to {format_point(high)}."
+            "no level surface shows below the camera: the table is hidden, or comes out steeply tilted.",
+            np.nan,
         )
-    plane = fit_plane(over_area[:: 1 + len(over_area) // _SAMPLE], up=np.array([0, 0, 1.0]), within_deg=30)
-    if plane is None:
-        return "no level surface shows in the workspace: the table is hidden, or comes out steeply tilted."
-    centre, normal = plane
-    tilt_deg, offset = np.degrees(np.arccos(min(normal[2], 1))), centre[2] - area.min[2]
+    height, tilt_deg = float(plane[0][2]), np.degrees(np.arccos(min(plane[1][2], 1)))
+    offset = 0 if area is None else height - area.min[2]
     if tilt_deg <= MAX_TILT_DEG and abs(offset) <= MAX_OFFSET:
-        return None
-    return (
-        f"the table comes out tilted by {tilt_deg:.1f} degrees and {abs(offset) * 1000:.0f} mm "
-        f"{'above' if offset > 0 else 'below'} its stated height of {area.min[2]:g} m "
-        f"(the limits are {MAX_TILT_DEG:g} degrees and {MAX_OFFSET * 1000:g} mm)."
+        return None, height
+    where = (
+        f" and {abs(offset) * 1000:.0f} mm {'above' if offset > 0 else 'below'} its stated height"
+        if area
+        else ""
     )
+    limits = f"{MAX_TILT_DEG:g} degrees and {MAX_OFFSET * 1000:g} mm"
+    return f"the table comes out tilted by {tilt_deg:.1f} degrees{where} (the limits are {limits}).", height
+
+
+def _likely_mistake(seen: np.ndarray, pose: np.ndarray, area: Area | None) -> str:
+    mistakes = [
+        (np.linalg.inv(pose), "The inverse of the pose would fit: give camera-to-base, not base-to-camera."),
+        (
+            pose @ _BODY_FROM_OPTICAL,
+            "It would fit as the pose of the camera's body: give that of its optical frame (z forward, y down).",
+        ),
+        (
+            np.diag([-1, -1, 1, 1]) @ pose,
+            "It would fit in ROS's base_link: turn it half a turn about z, into the controller's base frame.",
+        ),
+    ]
+    fitting = [advice for meant, advice in mistakes if _fault(seen, meant, area)[0] is None]
+    if area is not None and not area.contains(transform(pose, seen)).any():
+        fitting += [
+            advice for meant, advice in mistakes if area.contains(transform(meant, seen)).mean() > 0.05
+        ]
+    otherwise = (
+        "The inverse of the pose would not fit either. Check the table's height and the depth unit; "
+        "if the camera has moved, run `coarm calibrate hand-eye` or `coarm calibrate table` again."
+    )
+    return next(iter(fitting), otherwise)
