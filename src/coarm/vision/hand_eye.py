@@ -49,8 +49,8 @@ def solve_hand_eye(base_from_tool: np.ndarray, camera_from_marker: np.ndarray, m
     if 2 * rival.scatter_mm < fit.scatter_mm and rival.scatter_mm <= MAX_SCATTER_MM:
         raise InputError(
             f"as a {mount} camera these poses scatter by {fit.scatter_mm:.1f} mm, and as a {other} one by "
-            f"{rival.scatter_mm:.1f} mm. Use --mount {other}; or, if the camera really is {mount}, one set of "
-            "poses is inverted: give the tool in the base, and the marker in the camera."
+            f"{rival.scatter_mm:.1f} mm. Use --mount {other}; or, if the camera really is {mount}, one set "
+            "of poses is inverted: give the tool in the base, and the marker in the camera."
         )
     if not fit.scatter_mm <= MAX_SCATTER_MM:
         raise InputError(

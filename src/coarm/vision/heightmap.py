@@ -50,7 +50,8 @@ class Area:
         return (np.stack([columns, rows], axis=-1) + 0.5) * self.cell + self.min[:2]
 
     def contains(self, points: np.ndarray) -> np.ndarray:
-        return ((points >= np.subtract(self.min, (0, 0, BELOW_TABLE))) & (points < self.max)).all(axis=-1)
+        low = np.subtract(self.min, (0, 0, BELOW_TABLE))
+        return np.logical_and.reduce((points >= low) & (points < self.max), axis=-1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -71,7 +71,7 @@ def _fit(views: dict[str, Corners], width: int, height: int, flags: int = 0) -> 
     pixels = [view.pixels.astype(np.float32) for view in views.values()]
     try:
         rms_px, matrix, distortion, _, _, doubts, _, view_rms_px = cv2.calibrateCameraExtended(
-            points, pixels, (width, height), np.eye(3), None, flags=flags
+            points, pixels, (width, height), np.eye(3), np.zeros(5), flags=flags
         )
     except cv2.error as error:
         raise InputError("no lens fits these pictures. Add views of the board tilted each way.") from error

@@ -33,7 +33,7 @@ class Marker:
 def find_markers(
     color: np.ndarray, dictionary: str | None = None, lens: Intrinsics | None = None
 ) -> list[Marker]:
-    """In order of id. Without a dictionary, those of every dictionary that fits, each under the smallest name."""
+    """In order of id. Without a dictionary, all are tried, and each marker names the smallest that fits."""
     grey = cv2.cvtColor(color, cv2.COLOR_RGB2GRAY)
     levels, lens = grey.astype(np.float32), lens or _ANY_LENS
     scored = []
@@ -71,7 +71,7 @@ def _candidates(grey: np.ndarray, dictionaries: tuple[str, ...]) -> list[Marker]
         return []
     return [
         Marker(int(marker_id), (square.reshape(4, 2).astype(float) + 0.5) * shrink - 0.5, dictionaries[index])
-        for square, marker_id, index in zip(corners, np.ravel(ids), np.ravel(which), strict=True)
+        for square, marker_id, index in zip(corners, np.ravel(ids), np.ravel(which).tolist(), strict=True)
     ]
 
 

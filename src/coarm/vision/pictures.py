@@ -55,7 +55,7 @@ def heightmap_picture(heightmap: Heightmap, frame_name: str) -> bytes:
     panels = figure.subplots(1, 1 + (heightmap.color is not None), squeeze=False, sharey=True)[0]
     if heightmap.color is not None:
         panels[0].imshow(np.where(heightmap.seen[..., None], heightmap.color, UNSEEN), **layout)
-    colours = matplotlib.colormaps["viridis"].with_extremes(bad=np.divide(UNSEEN, 255))
+    colours = matplotlib.colormaps["viridis"].with_extremes(bad="magenta")
     top_mm = max(10, 1000 * np.percentile(np.nan_to_num(heightmap.heights), 99.9))
     heights = panels[-1].imshow(1000 * heightmap.heights, cmap=colours, vmin=0, vmax=top_mm, **layout)
     figure.colorbar(heights, label="mm above the table")

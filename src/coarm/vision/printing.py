@@ -60,8 +60,8 @@ def page_size(artwork: Artwork, paper: str) -> tuple[float, float]:
     if paper not in fitting:
         other = f"use --paper {fitting[0]}, or " if fitting else ""
         raise InputError(
-            f"with its margin this needs {needed[0] * 1000:.0f} by {needed[1] * 1000:.0f} mm, which is more than "
-            f"{paper.capitalize()}: {other}make it smaller (sizes are in metres)."
+            f"with its margin this needs {needed[0] * 1000:.0f} by {needed[1] * 1000:.0f} mm, which is "
+            f"more than {paper.capitalize()}: {other}make it smaller (sizes are in metres)."
         )
     return turned(paper)
 

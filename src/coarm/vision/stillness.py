@@ -12,6 +12,10 @@ from coarm.vision.poses import transform
 
 MAX_TURN = 0.0015
 """Radians: 1.5 mm at a metre."""
+REFERENCE_ADVICE = (
+    "stick a few markers or crosses of tape around the edge of the table, put the arm at home, run "
+    "`coarm capture`, and name its color.png as camera.reference in the cell"
+)
 _LEAST_FEATURES = 6
 _LEAST_SPREAD = 0.25  # of the picture's width
 _PATCH = (15, 15)
@@ -36,8 +40,8 @@ def why_moved(reference: np.ndarray, color: np.ndarray, lens: Intrinsics) -> str
     # A camera turned about its own axis leaves the middle of the picture in place, and nudges the rest.
     if _is_proof(features[still], before.shape[1]) and nudged.sum() < still.sum() / 2:
         return None
-    by = f", and {nudged.sum()} have shifted by {np.median(shift[nudged]):.1f} px" if nudged.any() else ""
-    return f"the camera has moved: {still.sum()} of {len(features)} features of the reference picture are in place{by}"
+    by = f", and {nudged.sum()} are {np.median(shift[nudged]):.1f} px off" if nudged.any() else ""
+    return f"the camera has moved: {still.sum()} of {len(features)} reference features are in place{by}"
 
 
 def has_landmarks(reference: np.ndarray) -> bool:
@@ -75,10 +79,9 @@ def _features(grey: np.ndarray) -> np.ndarray:
 def _likeness(first: np.ndarray, at_first: np.ndarray, second: np.ndarray, at_second: np.ndarray) -> float:
     if not ((at_second >= 0) & (at_second < second.shape[::-1])).all():
         return 0.0
-    patches = (
-        cv2.getRectSubPix(grey, _PATCH, at.tolist()) for grey, at in ((first, at_first), (second, at_second))
-    )
-    return float(cv2.matchTemplate(*patches, cv2.TM_CCOEFF_NORMED)[0, 0])
+    one = cv2.getRectSubPix(first, _PATCH, at_first.tolist())
+    other = cv2.getRectSubPix(second, _PATCH, at_second.tolist())
+    return float(cv2.matchTemplate(one, other, cv2.TM_CCOEFF_NORMED)[0, 0])
 
 
 def _is_proof(features: np.ndarray, width: int) -> bool:

@@ -106,7 +106,7 @@ def _likely_mistake(seen: np.ndarray, pose: np.ndarray, area: Area | None) -> st
         (np.linalg.inv(pose), "The inverse of the pose would fit: give camera-to-base, not base-to-camera."),
         (
             pose @ _BODY_FROM_OPTICAL,
-            "It would fit as the pose of the camera's body: give that of its optical frame (z forward, y down).",
+            "It would fit as the camera body's pose: give that of the optical frame (z forward, y down).",
         ),
         (
             np.diag([-1, -1, 1, 1]) @ pose,

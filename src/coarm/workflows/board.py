@@ -22,8 +22,8 @@ class Printout(Result):
 
     def __str__(self) -> str:
         return (
-            f"Wrote {self.out}: {self.width * 1000:g} by {self.height * 1000:g} mm. Print it at 100%, measure "
-            f"the 100 mm line, and keep the white margin.\n{self.flags}"
+            f"Wrote {self.out}: {self.width * 1000:g} by {self.height * 1000:g} mm. Print it at 100%, "
+            f"measure the 100 mm line, and keep the white margin.\n{self.flags}"
         )
 
 

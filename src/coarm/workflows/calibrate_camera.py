@@ -40,9 +40,8 @@ class CalibratedLens(Lens):
             lines.append(
                 "For millimetre work, add views that are tilted each way and reach the picture's corners."
             )
-        lines.append(
-            f'Wrote {self.out} and {self.picture}. In the cell, under [camera]:\nintrinsics = "{self.out.as_posix()}"'
-        )
+        lines.append(f"Wrote {self.out} and {self.picture}. In the cell, under [camera]:")
+        lines.append(f'intrinsics = "{self.out.as_posix()}"')
         return "\n".join(lines)
 
 
@@ -113,9 +112,7 @@ def _find_views(folder: Path, board: Board) -> tuple[dict[str, Corners], dict[st
             file=sys.stderr,
         )
     if not found:
-        raise InputError(
-            f"{folder}: in {paths[0].name}, and in every other photo, {why_not_found(board, read_color(paths[0]))}"
-        )
+        raise InputError(f"{folder}: in these photos {why_not_found(board, read_color(paths[0]))}")
     size = statistics.mode(sizes.values())
     bad = {path.name: "the board was not found" for path in paths if path.name not in found}
     bad |= {

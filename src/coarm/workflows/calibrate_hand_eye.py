@@ -25,7 +25,7 @@ class HandEye(Placement):
     def findings(self) -> list[str]:
         used = self.poses - len(self.bad_poses)
         return [
-            f"Over {used} poses the marker scatters by {self.scatter_mm:.1f} mm and {self.scatter_deg:.2f} degrees.",
+            f"{used} poses scatter by {self.scatter_mm:.1f} mm and {self.scatter_deg:.2f} degrees.",
             *(
                 f"Left out pose {number}: it disagrees with the rest ({mm:.1f} mm)."
                 for number, mm in self.bad_poses.items()

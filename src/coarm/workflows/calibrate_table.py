@@ -28,7 +28,7 @@ class TableCalibration(Placement):
         errors = ", ".join(f"{error:.1f}" for error in self.touch_errors_mm)
         return [
             f"The board's corners fit to {self.rms_px:.2f} px, and touches 1, 2 and 3 to {errors} mm.",
-            f"It lies at a height of {round(self.table_height, 4) + 0:.4f} m, tilted by {self.tilt_deg:.2f} degrees.",
+            f"It lies at z = {round(self.table_height, 4) + 0:.4f} m, tilted by {self.tilt_deg:.2f} degrees.",
             "Check in the picture that the three circles are the corners you touched.",
         ]
 

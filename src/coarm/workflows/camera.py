@@ -14,7 +14,8 @@ class Lens(Intrinsics, Result):
     def __str__(self) -> str:
         size = "picture size not stated"
         if self.width is not None:
-            size = f"{self.width}x{self.height}, {2 * math.degrees(math.atan(self.width / 2 / self.fx)):.0f} degrees wide"
+            view_deg = 2 * math.degrees(math.atan(self.width / 2 / self.fx))
+            size = f"{self.width}x{self.height}, {view_deg:.0f} degrees wide"
         return (
             f"fx {self.fx:.3f}  fy {self.fy:.3f}  cx {self.cx:.3f}  cy {self.cy:.3f}  ({size})\n"
             f"distortion {' '.join(f'{term:.5g}' for term in self.distortion)}"

@@ -34,8 +34,9 @@ class Heightmaps(Result):
     def __str__(self) -> str:
         return (
             f"{self.shape[1]}x{self.shape[0]} cells of {self.area.cell * 1000:g} mm, {self.area} in the "
-            f"{self.frame} frame.\n{self.readings:,} depth readings saw {self.seen_rate:.0%} of them; the highest "
-            f"is {self.highest * 1000:.0f} mm above the table.\nWrote {self.out}. Look at {self.out / 'picture.png'}."
+            f"{self.frame} frame.\n{self.readings:,} depth readings saw {self.seen_rate:.0%} of them; "
+            f"the highest is {self.highest * 1000:.0f} mm above the table.\n"
+            f"Wrote {self.out}. Look at {self.out / 'picture.png'}."
         )
 
 

@@ -121,6 +121,4 @@ def _located(frame: Frame, marker: Marker, size: float | None, answer_from_camer
 def _advice(frame: Frame, dictionary: str | None) -> str:
     if dictionary is not None and (others := find_markers(frame.require_color(), None, frame.intrinsics)):
         return f"None is of {dictionary_name(dictionary)}, but --dictionary {main_dictionary(others)} finds some."
-    return (
-        "A marker needs a white margin all round, about 20 pixels a side, and a picture that is not mirrored."
-    )
+    return "A marker must have a white margin all round, be 20 pixels across, and not be mirrored."

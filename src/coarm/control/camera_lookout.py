@@ -1,0 +1,82 @@
+"""The cell's camera, with every check that must pass before the arm moves on what it shows."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from coarm.cell.cell import Cell
+from coarm.errors import CoarmError, InputError
+from coarm.robots.cameras import Camera, live_frames, open_camera
+from coarm.vision.frame import Frame
+from coarm.vision.heightmap import Area
+from coarm.vision.image_files import read_color
+from coarm.vision.pose_file import CameraPose, read_pose
+from coarm.vision.stillness import REFERENCE_ADVICE, has_landmarks, table_seen_from, why_moved
+from coarm.vision.table import check_view
+
+
+@dataclass(frozen=True, eq=False)
+class Lookout:
+    camera: Camera
+    cell: Cell
+    pose: CameraPose
+    reference: np.ndarray
+    """What the camera saw when it was calibrated, with the arm at home."""
+
+    def look(self, joints: np.ndarray, count: int = 2) -> tuple[list[Frame], np.ndarray]:
+        """Fresh frames and `base_from_camera`, with the arm at rest at `joints`.
+
+        Raises if the picture is frozen, the camera has moved, or depth puts the table in the wrong place.
+        """
+        frames, base_from_camera = live_frames(self.camera, count), self._base_from_camera(joints)
+        color, lens, table = (
+            frames[-1].require_color(),
+            frames[-1].require_intrinsics(),
+            self.cell.table.height,
+        )
+        if color.shape != self.reference.shape:
+            raise InputError(
+                "camera.reference is {}x{}, and the camera's picture is {}x{}. ".format(
+                    *self.reference.shape[1::-1], *color.shape[1::-1]
+                )
+                + "Calibrate at the resolution that you use."
+            )
+        expected = self.reference
+        if self.pose.mount == "wrist":
+            expected = table_seen_from(
+                expected, lens, self._base_from_camera(self.cell.home), base_from_camera, table
+            )
+        if reason := why_moved(expected, color, lens):
+            raise CoarmError(f"{reason}. Clear the view, or calibrate its pose again.")
+        if frames[-1].depth is not None:
+            low, high = self.cell.workspace.min, self.cell.workspace.max
+            check_view(frames[-1], base_from_camera, Area((low[0], low[1], table), high, cell=0.01))
+        return frames, base_from_camera
+
+    def _base_from_camera(self, joints: np.ndarray) -> np.ndarray:
+        return self.pose.base_from_camera(np.asarray(self.cell.kinematics.frames(joints)[5]))
+
+
+@contextlib.contextmanager
+def open_lookout(cell: Cell, camera: Camera | None = None) -> Iterator[Lookout]:
+    """From the cell's [camera] section. `camera` takes the place of its source."""
+    section = cell.camera
+    source = camera or section.source
+    if source is None:
+        raise InputError(
+            'the cell names no camera. Set camera.source, such as "realsense://" or "webcam://0".'
+        )
+    if section.pose is None:
+        raise InputError(
+            "the cell has no camera.pose. Run `coarm calibrate hand-eye` or `coarm calibrate table`."
+        )
+    if section.reference is None or not has_landmarks(reference := read_color(section.reference)):
+        raise InputError(
+            "camera.reference is not set, or is too bare to show whether the camera has moved. "
+            f"If it has not moved since it was calibrated, {REFERENCE_ADVICE}."
+        )
+    pose = read_pose(section.pose)
+    with open_camera(source, section.intrinsics, section.depth_unit) as opened:
+        yield Lookout(opened, cell, pose, reference)

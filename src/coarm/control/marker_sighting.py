@@ -1,0 +1,68 @@
+"""Where a marker is in the base frame, surely enough to move the arm to it."""
+
+import numpy as np
+
+from coarm.control.camera_lookout import Lookout
+from coarm.errors import CoarmError, InputError
+from coarm.robots.cameras import live_frames
+from coarm.vision.frame import Frame
+from coarm.vision.marker_pose import locate_marker
+from coarm.vision.markers import Marker, find_markers
+from coarm.vision.poses import format_point
+from coarm.vision.table import MAX_OFFSET
+
+FRAMES = 3
+MAX_TILT_DEG = 20.0
+_MAX_DRIFT = 0.003
+"""Radians between frames, as the camera sees it: 3 mm at a metre."""
+
+
+def sight_marker(lookout: Lookout, marker_id: int, joints: np.ndarray) -> np.ndarray:
+    """`base_from_marker`, for a marker that lies still and face up."""
+    frames, base_from_camera = lookout.look(joints, FRAMES)
+    seen = np.array([_pose_in(frame, lookout, marker_id, up=base_from_camera[2, :3]) for frame in frames])
+    directions = seen[:, :3, 3] / np.linalg.norm(seen[:, :3, 3], axis=1, keepdims=True)
+    if np.ptp(directions, axis=0).max() > _MAX_DRIFT:
+        raise CoarmError(f"marker {marker_id} is moving. Let it come to rest.")
+    poses = base_from_camera @ seen
+    pose = poses[poses[:, 2, 2].argmax()]
+    pose[:3, 3] = poses[:, :3, 3].mean(axis=0)
+    if (depth := lookout.cell.table.height - pose[2, 3]) > MAX_OFFSET:
+        raise InputError(
+            f"marker {marker_id} comes out at {format_point(pose[:3, 3])}, {depth * 1000:.0f} mm under the table. "
+            "Check camera.marker_size against the print, and table.height."
+        )
+    if (tilt_deg := np.degrees(np.arccos(min(pose[2, 2], 1)))) > MAX_TILT_DEG:
+        raise CoarmError(f"marker {marker_id} is tilted by {tilt_deg:.0f} degrees. Lay it flat and face up.")
+    return pose
+
+
+def is_in_view(lookout: Lookout, marker_id: int) -> bool:
+    """Whether fresh frames show it. A frozen picture is an error, not an answer."""
+    return any(
+        marker.id == marker_id for frame in live_frames(lookout.camera) for marker in _markers(frame, lookout)
+    )
+
+
+def _markers(frame: Frame, lookout: Lookout) -> list[Marker]:
+    return find_markers(frame.require_color(), lookout.cell.camera.dictionary, frame.intrinsics)
+
+
+def _pose_in(frame: Frame, lookout: Lookout, marker_id: int, up: np.ndarray) -> np.ndarray:
+    matches = [marker for marker in _markers(frame, lookout) if marker.id == marker_id]
+    if len(matches) != 1:
+        shown = [f"{marker.id} ({marker.dictionary})" for marker in find_markers(frame.require_color())]
+        fault = (
+            f"is in view {len(matches)} times. Remove the others, or set camera.dictionary."
+            if matches
+            else "is not in view. Is the arm in the way?"
+        )
+        raise CoarmError(
+            f"marker {marker_id} {fault} The camera sees {', '.join(shown[:12]) or 'no markers'}."
+        )
+    located = locate_marker(frame, matches[0], lookout.cell.camera.marker_size, up)
+    if located is None:
+        raise InputError(
+            "without depth, a marker's distance needs its size. Set camera.marker_size in the cell."
+        )
+    return located.camera_from_object
