@@ -1,0 +1,1 @@
+"""Q maps for suction picking, and how they learn from attempts."""

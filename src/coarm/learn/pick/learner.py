@@ -1,0 +1,149 @@
+"""Q-learning on the tried cell of each attempt, with replay."""
+
+import functools
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jaxtyping import PyTree
+
+from coarm.arm.arrays import Array
+from coarm.learn.optimiser import adam_step, new_moments
+from coarm.learn.pick.heads import Heads, QNetwork
+from coarm.learn.pick.policy import PickPolicy
+from coarm.learn.pick.resnet import ResNetPair
+from coarm.learn.pick.settings import QSettings
+from coarm.learn.pick.spokes import SpokeNetwork
+from coarm.learn.protocol import LearnerState
+from coarm.tasks.pick.sight import Attempt, Sight, cropped, sight_of
+from coarm.tasks.pick.view import View
+
+_MOST_UPDATES = 40
+
+
+class Memory(NamedTuple):
+    sight: Sight  # its first cell is the one that was tried
+    attempt: Attempt
+    follows: Array  # whether the attempt before it was in the same scene
+
+
+@dataclass(frozen=True)
+class QLearner:
+    settings: QSettings
+    cup_radius: float
+
+    @property
+    def network(self) -> QNetwork:
+        settings = self.settings
+        if settings.network == "spokes":
+            return SpokeNetwork(self.cup_radius, settings.width)
+        return ResNetPair(settings.network, settings.pretrained)
+
+    def init(self, seed: int, like: View, attempts: int) -> LearnerState:
+        """`like` is any view of the pick area that has a cell."""
+        weights = self.network.init(seed)
+        capacity = min(max(attempts, 2), self.settings.replay)
+        row = self.remember(like, 0, Attempt(0, 0, 0, 0), follows=False)
+        replay = jax.tree.map(lambda array: np.zeros((capacity, *array.shape), array.dtype), row)
+        private = {"replay": replay, "attempts": np.int32(0), "updates": np.int32(0)}
+        return LearnerState(
+            {"q": weights, "average": jax.tree.map(np.copy, weights)}, new_moments(weights), private
+        )
+
+    def policy(self, weights: dict[str, PyTree]) -> PickPolicy:
+        """The averaged weights are the steadier guide, except where they serve as the target network."""
+        return PickPolicy(self.settings, self.network, weights["q" if self.settings.discount else "average"])
+
+    def act(
+        self, state: LearnerState, view: View, random: np.random.Generator, progress: float
+    ) -> tuple[np.ndarray, bool]:
+        """Scores to try the cells by, and whether the best of them is what the policy itself would pick."""
+        chance, score = self.policy(state.weights).judge(view)
+        if random.random() >= np.interp(progress, (0, 1), self.settings.explore):
+            return score, bool(chance[score.argmax()] > self.settings.least_chance)
+        luck = random.random(len(chance))
+        if self.settings.reward != "outcomes":
+            return luck, False
+        if random.random() < 0.6:
+            return (chance * (1 - chance) + 1e-3) ** 2 / -np.log(luck), False  # where it is least sure
+        return np.where(chance > 0.5, 1, 1e-6) * luck, False  # or sure to lift, to learn what that disturbs
+
+    def remember(self, view: View, index: int, attempt: Attempt, follows: bool) -> Memory:
+        network = self.network
+        others = network.cells_at_once if self.settings.discount else 0
+        spread = np.linspace(0, len(view.cells) - 1, others).astype(int)
+        sight = sight_of(view, np.append(index, spread))
+        if network.reach is not None and not others:
+            sight = cropped(sight, network.reach)
+        sight = sight._replace(heights=sight.heights.astype(np.float16))
+        return Memory(sight, Attempt(*np.array(attempt, np.float32)), np.asarray(follows))
+
+    @functools.partial(jax.jit, static_argnums=0, donate_argnums=1)
+    def update(self, state: LearnerState, memory: Memory, seed: Array) -> LearnerState:
+        """Take in one attempt, and learn. The state that is passed in is used up."""
+        settings, private = self.settings, state.private
+        capacity, newest = len(private["replay"].follows), private["attempts"]
+        replay = jax.tree.map(
+            lambda rows, row: rows.at[newest % capacity].set(row), private["replay"], memory
+        )
+        # With a discount, an attempt can be learned from only once the next is known.
+        usable = newest - (settings.discount > 0)
+        kept = jnp.clip(usable + 1, 1, capacity - (settings.discount > 0))
+
+        def learn(count: Array, carry: tuple[dict[str, PyTree], PyTree]) -> tuple[dict[str, PyTree], PyTree]:
+            weights, moments = carry
+            draw, vary = jax.random.split(jax.random.fold_in(jax.random.key(seed), count))
+            ages = jax.random.randint(draw, (settings.batch,), 0, kept).at[0].set(0)
+            now, after = (
+                jax.tree.map(lambda rows, step=step: rows[(usable - ages + step) % capacity], replay)
+                for step in (0, 1)
+            )
+            gradient = jax.grad(self._loss)(weights["q"], weights["average"], now, after, vary)
+            gradient, _ = optax.clip_by_global_norm(1.0).update(gradient, optax.EmptyState())
+            decayed = jax.tree.map(
+                lambda w: w * (1 - settings.learning_rate * settings.weight_decay), weights["q"]
+            )
+            q, moments = adam_step(decayed, gradient, moments, count, settings.learning_rate)
+            rate = jnp.maximum(settings.averaging, 10 / (count + 10))
+            return {"q": q, "average": optax.incremental_update(q, weights["average"], rate)}, moments
+
+        # Early attempts are few and precious, and each is worth more updates.
+        extra = jnp.minimum(settings.early_updates // (newest + 1), _MOST_UPDATES)
+        stop = private["updates"] + jnp.where(usable >= 0, settings.updates + extra, 0)
+        weights, moments = jax.lax.fori_loop(private["updates"], stop, learn, (state.weights, state.moments))
+        return LearnerState(weights, moments, {"replay": replay, "attempts": newest + 1, "updates": stop})
+
+    def _loss(self, weights: PyTree, target: PyTree, now: Memory, after: Memory, key: Array) -> Array:
+        settings, apply = self.settings, self.network.apply
+        tried = now.sight._replace(cells=now.sight.cells[:, :1], planes=now.sight.planes[:, :1])
+        heads = jax.vmap(apply, (None, 0, 0))(weights, tried, jax.random.split(key, settings.batch))
+        heads = Heads(*(head[:, 0] for head in heads))
+        if settings.reward == "outcomes":
+            return outcome_loss(heads, now.attempt).mean()
+        wanted = reward(settings.reward, now.attempt)
+        if settings.discount:
+            best_next = jax.vmap(apply, (None, 0))(target, after.sight).value.max(axis=1)
+            wanted += settings.discount * after.follows * best_next
+        return optax.huber_loss(heads.value, wanted).mean()
+
+
+def outcome_loss(heads: Heads, attempt: Attempt) -> Array:
+    """Each head learns from the attempts that tested it: only a sealed cup shows what a lift does."""
+    cross_entropy = optax.sigmoid_binary_cross_entropy
+    collided, off_centre = (
+        jnp.nan_to_num(attempt.collided),
+        jnp.minimum(100 * jnp.nan_to_num(attempt.off_centre), 4),
+    )
+    of_lift = cross_entropy(heads.value, attempt.lifted)
+    of_lift += jnp.isfinite(attempt.collided) * cross_entropy(heads.clean, 1 - collided)
+    of_centre = jnp.isfinite(attempt.off_centre) * optax.huber_loss(heads.off_centre, off_centre)
+    return cross_entropy(heads.seals, attempt.sealed) + attempt.sealed * of_lift + 0.5 * of_centre
+
+
+def reward(kind: str, attempt: Attempt) -> Array:
+    """Liu's rewards. The distance is taken in mm, so `centre` pays 1 at the edge of its 15 mm."""
+    pay = 15 / (1000 * attempt.off_centre + 1e-5) if kind == "centre" else 1.0
+    return attempt.lifted * pay

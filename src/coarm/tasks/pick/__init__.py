@@ -1,0 +1,1 @@
+"""Suction picking: scenes, what a policy sees of them, and how its attempts are scored."""

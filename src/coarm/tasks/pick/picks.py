@@ -1,0 +1,121 @@
+"""From scores on cells to picks in space: the surface normal, room for the tool, and no repeats."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from jaxtyping import Float
+
+from coarm.physics.suction import Cup, Vector
+from coarm.tasks.pick.view import CELL, View
+from coarm.vision.heightmap import Heightmap
+
+MAX_TILT = np.radians(30)
+_ROOM = 0.003  # kept between the gripper's body and anything seen
+_OFF_SURFACE = 0.005  # lower bumps beside the cup are noise
+_SPECK = 3  # so few cells in the way are false readings
+_MOST_TRIED = 60
+_SAME_OBJECT = 0.04
+_SURROUNDINGS = 0.06
+
+
+@dataclass(frozen=True, eq=False)
+class Pick:
+    position: Vector
+    normal: Vector
+    """Out of the surface. The cup comes in against it."""
+    score: float
+    index: int
+    """Which of the view's cells."""
+
+
+def within_cone(normal: Vector) -> Vector:
+    sideways = np.hypot(normal[0], normal[1])
+    if sideways <= np.sin(MAX_TILT):
+        return normal
+    return np.array([*(normal[:2] * np.sin(MAX_TILT) / sideways), np.cos(MAX_TILT)])
+
+
+class Failures:
+    """Picks that failed. Each is remembered until the pile around it has changed."""
+
+    def __init__(self) -> None:
+        self._known: list[tuple[Vector, tuple[slice, ...], np.ndarray]] = []
+
+    def add(self, view: View, pick: Pick) -> None:
+        reach = round(_SURROUNDINGS / CELL)
+        around = tuple(slice(max(middle - reach, 0), middle + reach) for middle in view.cells[pick.index])
+        self._known.append((pick.position, around, view.heightmap.heights[around]))
+
+    def weights(self, view: View, cup_radius: float) -> Float[np.ndarray, " cells"]:
+        """Never the same spot again. The same object only after all others, and only once more."""
+        heights = view.heightmap.heights
+        self._known = [known for known in self._known if not has_changed(known[2], heights[known[1]])]
+        places = np.reshape([position for position, _, _ in self._known], (-1, 1, 3))
+        distances = np.linalg.norm(view.heightmap.positions(*view.cells.T) - places, axis=-1)
+        nearby = (distances < _SAME_OBJECT).sum(axis=0)
+        return 0.01**nearby * (nearby < 2) * (distances > cup_radius).all(axis=0)
+
+
+def has_changed(before: np.ndarray, after: np.ndarray) -> bool:
+    """Whether a patch of heights 1 cm across has risen or sunk by 8 mm. Noise along edges is thinner."""
+    moved = (np.abs(after - before) > 0.008).astype(np.uint8)
+    return bool(cv2.erode(cv2.medianBlur(moved, 3), np.ones((4, 4), np.uint8), borderValue=0).any())
+
+
+def ranked_picks(
+    view: View, scores: Float[np.ndarray, " cells"], cup: Cup, failures: Failures | None = None
+) -> Iterator[Pick]:
+    """Best first, a cup's width apart, from the cells that score above zero and leave the tool room."""
+    positions = view.heightmap.positions(*view.cells.T)
+    own = np.nan_to_num(scores[: len(positions)].astype(float))
+    scores = own * (1 if failures is None else failures.weights(view, cup.radius))
+    for _ in range(_MOST_TRIED):
+        if not (scores > 0).any():
+            return
+        index = int(scores.argmax())
+        pick, spent = pick_at(view, index, cup, float(own[index])), 3 * CELL
+        if cup.holds_on_contact or has_room(view.heightmap, pick.position, pick.normal, cup):
+            yield pick
+            spent = 2 * cup.radius
+        scores[np.linalg.norm(positions - positions[index], axis=1) < spent] = 0
+
+
+def pick_at(view: View, index: int, cup: Cup, score: float = 0.0) -> Pick:
+    return Pick(*surface_at(view.heightmap, view.cells[index], cup.radius), score, index)
+
+
+def surface_at(
+    heightmap: Heightmap, cell: Sequence[int] | np.ndarray, radius: float
+) -> tuple[Vector, Vector]:
+    """The point and the approach normal, from the plane that fits the readings under the cup."""
+    reach = round(radius / CELL)
+    offsets = np.argwhere(np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1]) <= reach + 0.2) - reach
+    rows, columns = np.clip(offsets + cell, 0, np.array(heightmap.heights.shape) - 1).T
+    z = heightmap.heights[rows, columns].astype(float)
+    design = np.column_stack([offsets[:, ::-1] * CELL, np.ones(len(z))])[np.isfinite(z)]
+    z, weights = z[np.isfinite(z)], np.ones(len(design))
+    for _ in range(3):  # readings that fall over an edge lose their say
+        plane = np.linalg.lstsq(design * weights[:, None], z * weights)[0]
+        weights = 1 / (1 + ((z - design @ plane) / 0.003) ** 2)
+    normal = np.array([-plane[0], -plane[1], 1.0])
+    position = np.array([*heightmap.area.centres(cell[0], cell[1]), heightmap.area.min[2] + plane[2]])
+    return position, within_cone(normal / np.linalg.norm(normal))
+
+
+def has_room(heightmap: Heightmap, position: Vector, normal: Vector, cup: Cup) -> bool:
+    """Whether the tool, on its way in along the normal, misses all that the heightmap shows."""
+    higher = np.nonzero(
+        heightmap.heights > position[2] - heightmap.area.min[2] - cup.radius / 2 + _OFF_SURFACE
+    )
+    tops = heightmap.positions(*higher) - position
+    # Each cell is a column down to the table, and a leaning tool may pass through it below its top.
+    passing = tops.copy()
+    passing[:, 2] = np.minimum(tops[:, 2], tops[:, :2] @ normal[:2] * normal[2] / (1 - normal[2] ** 2 + 1e-9))
+    points = np.stack([tops, passing])
+    along = points @ normal
+    aside = np.sqrt(np.maximum(np.einsum("...k,...k", points, points) - along**2, 0))
+    hit = (along > _OFF_SURFACE) & (aside < cup.radius)
+    hit |= (along > cup.stem - _ROOM) & (aside < cup.body_radius + _ROOM)
+    return bool(hit.any(axis=0).sum() <= _SPECK)

@@ -1,0 +1,92 @@
+"""Playing scenes to their end, and the rates that come of it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from coarm.physics.bench import Outcome
+from coarm.tasks.pick.oracle import oracle_pick
+from coarm.tasks.pick.picks import Failures, ranked_picks
+from coarm.tasks.pick.scenes import Scene, SceneSettings
+from coarm.tasks.pick.view import View
+
+Scorer = Callable[[View], np.ndarray]
+"""A score for each of the view's cells. Zero or less means that it would rather not try there."""
+Picker = Callable[[Scene], Iterator[Outcome]]
+"""Makes attempts in a scene for as long as it sees one worth making."""
+
+FAILURES_IN_A_ROW = 3
+
+
+@dataclass(frozen=True)
+class Rates:
+    attempts: int
+    success_rate: float
+    centre_rate: float
+    collision_rate: float
+    cleared_rate: float
+
+
+def by_score(scorer: Scorer) -> Picker:
+    def attempts(scene: Scene) -> Iterator[Outcome]:
+        failures = Failures()
+        while True:
+            view = scene.view()
+            pick = next(ranked_picks(view, scorer(view), scene.settings.cup, failures), None)
+            if pick is None:
+                return
+            outcome = scene.bench.attempt(pick.position, pick.normal)
+            if not outcome.lifted:
+                failures.add(view, pick)
+            yield outcome
+
+    return attempts
+
+
+def by_oracle(scene: Scene) -> Iterator[Outcome]:
+    while pick := oracle_pick(scene.bench):
+        yield scene.bench.attempt(*pick)
+
+
+def play(scene: Scene, picker: Picker) -> Iterator[Outcome]:
+    """Until the picker offers no pick, or fails three times in a row."""
+    in_a_row = 0
+    for outcome in picker(scene):
+        yield outcome
+        in_a_row = 0 if outcome.lifted else in_a_row + 1
+        if in_a_row == FAILURES_IN_A_ROW:
+            return
+
+
+class Exam:
+    """A fixed series of scenes, the same for every picker that takes it."""
+
+    def __init__(self, settings: SceneSettings, seed: int) -> None:
+        self.settings, self._seed = settings, seed
+        self._oracle: dict[int, list[Outcome]] = {}
+
+    def scene(self, number: int) -> Scene:
+        return Scene(self.settings, np.random.default_rng([self._seed, 1, number]))
+
+    def oracle(self, number: int) -> list[Outcome]:
+        if number not in self._oracle:
+            self._oracle[number] = list(play(self.scene(number), by_oracle))
+        return self._oracle[number]
+
+    def take(self, picker: Picker, attempts: int) -> Rates:
+        """Whole scenes until there are enough attempts, or it is plain that the picker will not make them."""
+        outcomes: list[Outcome] = []
+        scenes = 0
+        while len(outcomes) < attempts and scenes < 5 + attempts // 3:
+            outcomes += self.oracle(scenes) if picker is by_oracle else play(self.scene(scenes), picker)
+            scenes += 1
+        ceiling = sum(outcome.lifted for number in range(scenes) for outcome in self.oracle(number))
+        lifted, count = sum(outcome.lifted for outcome in outcomes), max(len(outcomes), 1)
+        return Rates(
+            attempts=len(outcomes),
+            success_rate=lifted / count,
+            centre_rate=sum(outcome.centred for outcome in outcomes) / count,
+            collision_rate=sum(outcome.collided for outcome in outcomes) / count,
+            cleared_rate=lifted / max(ceiling, 1),
+        )

@@ -1,0 +1,72 @@
+"""The driver for one agent that learns to pick. A round is one attempt."""
+
+from collections.abc import Callable
+
+import jax
+import numpy as np
+from jaxtyping import PyTree
+
+from coarm.learn.pick.learner import QLearner
+from coarm.learn.pick.policy import PickPolicy
+from coarm.tasks.pick.practice import Practice
+from coarm.tasks.pick.sight import Attempt
+
+_TALLIES = ("attempts", "lifted", "centred", "greedy", "greedy_lifted")
+
+
+class PickDriver:
+    steps_per_round = 1
+
+    def __init__(
+        self,
+        learner: QLearner,
+        practice: Practice,
+        rounds: int,
+        seed: int,
+        agent: int = 0,
+        trial: Callable[[PickPolicy], dict[str, float]] | None = None,
+    ) -> None:
+        """Without a `trial` to measure it by, the learning curve comes from the training attempts alone."""
+        self.learner, self.practice, self.trial = learner, practice, trial
+        self._rounds, self._seeds = rounds, (seed, 2, agent)
+        self.state = learner.init(seed, practice.view(), rounds)
+        self._tally = np.zeros(len(_TALLIES), np.int32)
+
+    def advance(self, start: int, stop: int) -> None:
+        for number in range(start, stop):
+            random = np.random.default_rng([*self._seeds, number])
+            # JAX works on the last update while this renders the next frame.
+            view = self.practice.view()
+            scores, greedy = self.learner.act(self.state, view, random, number / self._rounds)
+            pick = self.practice.best(scores) or self.practice.best(np.ones(len(scores)))
+            assert pick is not None  # `view` has seen to that
+            follows = not self.practice.is_fresh
+            outcome = self.practice.attempt(pick)
+            attempt = Attempt(outcome.sealed, outcome.lifted, outcome.collided, outcome.off_centre)
+            memory = self.learner.remember(view, pick.index, attempt, follows)
+            self.state = self.learner.update(self.state, memory, np.uint32(random.integers(2**32)))
+            self._tally += [1, outcome.lifted, outcome.centred, greedy, greedy and outcome.lifted]
+
+    def is_finite(self) -> bool:
+        return all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(self.state.weights["q"]))
+
+    def check(self) -> dict[str, float]:
+        """Rates over the training attempts since the last check, exploration included."""
+        attempts, lifted, centred, greedy, greedy_lifted = self._tally.tolist()
+        self._tally[:] = 0
+        row = {
+            "training_success_rate": lifted / max(attempts, 1),
+            "training_centre_rate": centred / max(attempts, 1),
+            "greedy_training_success_rate": greedy_lifted / max(greedy, 1),
+        }
+        return row | (self.trial(self.learner.policy(self.state.weights)) if self.trial else {})
+
+    def snapshot(self) -> PyTree:
+        return {"learner": self.state, "place": self.practice.place, "tally": self._tally.copy()}
+
+    def restore(self, snapshot: PyTree) -> None:
+        self.state, self._tally = snapshot["learner"], np.array(snapshot["tally"])
+        self.practice.go_to(snapshot["place"])
+
+    def policy(self) -> PyTree:
+        return self.learner.policy(self.state.weights).weights
