@@ -1,0 +1,1 @@
+"""Real grippers, each behind `coarm.robots.protocol.Gripper`."""

@@ -1,0 +1,1 @@
+"""`ur://`: a UR controller through the `ur_rtde` library."""
