@@ -29,8 +29,8 @@ def sight_marker(lookout: Lookout, marker_id: int, joints: np.ndarray) -> np.nda
     pose[:3, 3] = poses[:, :3, 3].mean(axis=0)
     if (depth := lookout.cell.table.height - pose[2, 3]) > MAX_OFFSET:
         raise InputError(
-            f"marker {marker_id} comes out at {format_point(pose[:3, 3])}, {depth * 1000:.0f} mm under the table. "
-            "Check camera.marker_size against the print, and table.height."
+            f"marker {marker_id} comes out at {format_point(pose[:3, 3])}, {depth * 1000:.0f} mm "
+            "under the table. Check camera.marker_size against the print, and table.height."
         )
     if (tilt_deg := np.degrees(np.arccos(min(pose[2, 2], 1)))) > MAX_TILT_DEG:
         raise CoarmError(f"marker {marker_id} is tilted by {tilt_deg:.0f} degrees. Lay it flat and face up.")

@@ -154,12 +154,13 @@ class Board:
 def why_not_found(board: Board, color: np.ndarray) -> str:
     """With the size of whatever chessboard the picture does show, for someone who has miscounted."""
     small, _ = _shrunk(cv2.cvtColor(color, cv2.COLOR_RGB2GRAY))
-    flags = cv2.CALIB_CB_LARGER | cv2.CALIB_CB_NORMALIZE_IMAGE
-    found, _, layout = cv2.findChessboardCornersSBWithMeta(small, (4, 3), flags)
-    if len(find_markers(color)) >= _LEAST_CORNERS:
+    tries = (cv2.CALIB_CB_LARGER, cv2.CALIB_CB_LARGER | cv2.CALIB_CB_NORMALIZE_IMAGE)
+    searches = (cv2.findChessboardCornersSBWithMeta(small, (5, 4), flags) for flags in tries)
+    shape = next((layout.shape for found, _, layout in searches if found), None)
+    if not shape and len(find_markers(color)) >= _LEAST_CORNERS:
         advice = "If it is a ChArUco board, give --board as its squares across by its squares down."
-    elif found:
-        advice = f"One of {max(layout.shape)}x{min(layout.shape)} seems to: count where four squares meet."
+    elif shape:
+        advice = f"One of {max(shape)}x{min(shape)} seems to: count where four squares meet."
     else:
         advice = "All of it must be in view and sharp, with a white margin."
     return f"no {board} shows. {advice}"

@@ -14,6 +14,8 @@ from coarm.errors import InputError
 from coarm.files import read_text
 
 MAX_NESTING = 12
+_MESSAGES_READ = 5
+_OPENCV_MARKS = 2000
 
 
 def read_document(path: Path) -> dict[str, Any] | np.ndarray:
@@ -73,33 +75,41 @@ def _parse(text: str) -> Any:
         return _parse_opencv(text)
     if text.startswith("{"):
         return json.loads(text, object_pairs_hook=_unique)
-    if re.search(r"^[ \t]*[^#\s][^:#\n]*:(\s|$)", text, re.MULTILINE) and _is_yaml_mapping(text):
-        return _parse_yaml(text)
+    # A matrix may stand under a title that ends in a colon, but YAML has a value or a list after one.
+    if re.search(r"^[^#\n:]*:(?:[ \t]+[^\s#]|\s+- )", text, re.MULTILINE):
+        return _parse_yaml(text.removeprefix("%YAML:1.0"))
     return _parse_rows(text)
 
 
-def _is_yaml_mapping(text: str) -> bool:
-    """As against a matrix under a title that ends in a colon."""
-    return len(re.findall(r":(?:\s|$)", text)) > 1
+class _UniqueKeyLoader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        return _unique(self.construct_pairs(node, deep=True))
 
 
 def _parse_yaml(text: str) -> Any:
-    _require_plain_yaml(text := text.removeprefix("%YAML:1.0"))
-    # A topic echo is a stream of equal messages. The first serves.
-    return next(filter(None, yaml.load_all(text, yaml.SafeLoader)), None)
+    # A topic echo is a stream of messages, the last of which may be cut short.
+    *ended, last = re.split(r"^---[ \t\r]*$", text, flags=re.MULTILINE)
+    whole = [
+        _load_yaml(message) for message in [part for part in ended if ":" in part][:_MESSAGES_READ] or [last]
+    ]
+    if len({str({k: v for k, v in m.items() if k != "header"}) for m in whole if isinstance(m, dict)}) > 1:
+        raise ValueError("its messages are from different cameras")
+    return whole[0]
 
 
-def _require_plain_yaml(text: str) -> None:
+def _load_yaml(text: str) -> Any:
     depth = 0
-    for event in yaml.parse(text, yaml.SafeLoader):
+    for event in yaml.parse(text, _UniqueKeyLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_NESTING or isinstance(event, yaml.AliasEvent):
             raise ValueError(f"it uses aliases, or nests more than {MAX_NESTING} deep")
-        if isinstance(event, yaml.DocumentEndEvent):
-            return
+    return yaml.load(text, _UniqueKeyLoader)
 
 
 def _parse_opencv(text: str) -> Any:
+    # OpenCV's parser recurses without a limit of its own, and would take the whole process down.
+    if len(re.findall(r"[<\[{:]|-(?![\d.])", text)) > _OPENCV_MARKS:
+        raise ValueError("it has too many parts, or nests too deeply")
     storage = cv2.FileStorage(text + "\n", cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
     return _from_node(storage.root())
 

@@ -18,6 +18,7 @@ LEAST_POSES = 6
 LEAST_TURN_DEG = 5.0
 """Root mean square about the mean orientation, about each of two axes."""
 MAX_SCATTER_MM = 15.0
+MAX_SCALE_ERROR = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,7 @@ def solve_hand_eye(base_from_tool: np.ndarray, camera_from_marker: np.ndarray, m
             "and that the arm stood still for each picture."
         )
     _require_variety(base_from_tool[fit.used])
+    _require_true_scale(chains[mount][fit.used], camera_from_marker[fit.used], fit)
     return fit
 
 
@@ -76,6 +78,24 @@ def _require_variety(base_from_tool: np.ndarray) -> None:
             f"the tool turns too little: {first:.1f} degrees about one axis and {second:.1f} about a second "
             f"(root mean square), where each needs {LEAST_TURN_DEG:g}. Tilt it 20 degrees or more each way."
         )
+
+
+def _require_true_scale(arm: np.ndarray, seen: np.ndarray, fit: HandEyeFit) -> None:
+    """A wrong marker size stretches every distance. That adds little scatter, yet misplaces the camera."""
+    turned = (arm @ fit.camera)[:, :3, :3] @ seen[:, :3, 3:]
+    terms = np.concatenate([_shift_terms(arm), -turned], axis=2).reshape(-1, 7)
+    answer, squares, _, _ = np.linalg.lstsq(terms, arm[:, :3, 3].ravel())
+    doubt = np.sqrt(squares.sum() / (len(terms) - 7) * np.linalg.pinv(terms.T @ terms)[6, 6])
+    if abs(answer[6] - 1) > MAX_SCALE_ERROR + 3 * doubt:
+        raise InputError(
+            f"by the arm's own moves, the marker's distances are {abs(1 / answer[6] - 1):.1%} too "
+            f"{'large' if answer[6] < 1 else 'small'}. Measure the print, and check the intrinsics."
+        )
+
+
+def _shift_terms(arm: np.ndarray) -> np.ndarray:
+    """(n, 3, 6): how the camera's and the marker's positions enter each pair's equation."""
+    return np.concatenate([-arm[:, :3, :3], np.broadcast_to(np.eye(3), (len(arm), 3, 3))], axis=2)
 
 
 def _fit_without_strays(arm: np.ndarray, seen: np.ndarray) -> HandEyeFit:
@@ -98,10 +118,8 @@ def _closed_form(arm: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndar
     camera[:3, :3] = left @ right * np.linalg.det(left @ right)
     turned = arm @ camera @ seen
     marker[:3, :3] = Rotation.from_matrix(turned[:, :3, :3]).mean().as_matrix()
-    terms = np.concatenate([-arm[:, :3, :3], np.broadcast_to(np.eye(3), (len(arm), 3, 3))], axis=2)
-    camera[:3, 3], marker[:3, 3] = np.linalg.lstsq(terms.reshape(-1, 6), turned[:, :3, 3].ravel())[0].reshape(
-        2, 3
-    )
+    shifts = np.linalg.lstsq(_shift_terms(arm).reshape(-1, 6), turned[:, :3, 3].ravel())[0]
+    camera[:3, 3], marker[:3, 3] = shifts.reshape(2, 3)
     return camera, marker
 
 

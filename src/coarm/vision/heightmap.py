@@ -114,7 +114,7 @@ def _top_surface(frame: Frame, grid_from_camera: np.ndarray, area: Area) -> np.n
 def _smoothed(heights: np.ndarray) -> np.ndarray:
     # NaN would spread through the filter. A level far below the table gets no weight in it.
     unseen = np.isnan(heights)
-    result = cv2.bilateralFilter(np.where(unseen, np.float32(-0.2), heights), 5, SAME_SURFACE / 1.5, 3)
+    result = cv2.bilateralFilter(np.where(unseen, np.float32(-0.2), heights), 7, 0.8 * SAME_SURFACE, 9)
     result[unseen] = np.nan
     return result
 

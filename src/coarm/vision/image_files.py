@@ -2,12 +2,15 @@
 
 import io
 import math
+import struct
 import warnings
 import zipfile
+import zlib
 from pathlib import Path
 
+import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 from coarm.errors import InputError
 from coarm.vision.depth_units import to_metres
@@ -86,12 +89,22 @@ def _read_pixels(path: Path, array_names: tuple[str, ...]) -> np.ndarray:
             array = read_array(path)
             _require_size(path, array.shape)
             return np.array(array)
+        if path.suffix.lower() in (".tif", ".tiff") and "depth" in array_names:
+            return _read_depth_tiff(path)
         return _read_archive(path, array_names) if path.suffix.lower() == ".npz" else _read_image(path)
     except InputError:
         raise
     except Image.DecompressionBombError as error:
         raise InputError(f"{path}: is over the limit of {MAX_PIXELS // 10**6} megapixels.") from error
-    except (OSError, ValueError, SyntaxError, EOFError, zipfile.BadZipFile) as error:
+    except (
+        OSError,
+        ValueError,
+        SyntaxError,
+        EOFError,
+        struct.error,
+        zlib.error,
+        zipfile.BadZipFile,
+    ) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot be read as a picture: {reason}.") from error
 
@@ -106,6 +119,19 @@ def _read_image(path: Path) -> np.ndarray:
         return np.array(
             (Image.alpha_composite(paper, image.convert("RGBA")) if paper else image).convert("RGB")
         )
+
+
+def _read_depth_tiff(path: Path) -> np.ndarray:
+    """Pillow cannot decode 64-bit floats, NumPy's default, and OpenCV cannot tell the size beforehand."""
+    with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+        tags = TiffImagePlugin.ImageFileDirectory_v2(file.read(8).ljust(8))
+        file.seek(tags.next or 0)
+        tags.load(file)
+    _require_size(path, (tags.get(TiffImagePlugin.IMAGELENGTH, 0), tags.get(TiffImagePlugin.IMAGEWIDTH, 0)))
+    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise ValueError("it is damaged")
+    return pixels
 
 
 def _read_archive(path: Path, names: tuple[str, ...]) -> np.ndarray:

@@ -95,6 +95,13 @@ def _matrix(fields: dict[str, Any]) -> np.ndarray:
 
 def _distortion(fields: dict[str, Any]) -> np.ndarray:
     stored = find(fields, *DISTORTION_KEYS)
+    unread = [
+        key for key in fields if "dist" in key and "model" not in key and isinstance(fields[key], list | dict)
+    ]
+    if stored is None and unread:
+        raise InputError(
+            f"{unread[0]} looks like distortion. If it is k1, k2, p1, p2, k3, call it distortion."
+        )
     if stored is None or (isinstance(stored, dict) and "k1" in stored):
         stored = [(stored or fields).get(key, 0) for key in TERM_KEYS]
     terms = numbers(stored, "the distortion", 0, 4, 5, 8, 12, 14)

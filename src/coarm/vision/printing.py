@@ -19,7 +19,7 @@ PAPERS = {
 MARGIN = 0.015
 """White on every side, which a detector needs and a printer cannot reach. The caption stands in it."""
 INCH = 0.0254
-_DOTS_PER_INCH = 508  # A whole 20 dots a millimetre.
+_DOTS_PER_INCH = 254  # A whole 10 dots a millimetre.
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,12 +1,12 @@
 """`coarm calibrate camera`."""
 
 import statistics
-import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from coarm.errors import InputError
 from coarm.files import write_whole
+from coarm.progress import say
 from coarm.vision.boards import Board, Corners, why_not_found
 from coarm.vision.image_files import color_files, read_color
 from coarm.vision.intrinsics_file import intrinsics_json
@@ -107,10 +107,7 @@ def _find_views(folder: Path, board: Board) -> tuple[dict[str, Corners], dict[st
         board = board.as_pictured(color)
         if corners := board.find(color):
             found[path.name], sizes[path.name] = corners, (color.shape[1], color.shape[0])
-        print(
-            f"{number}/{len(paths)} {path.name}: {len(corners.points) if corners else 'no'} corners",
-            file=sys.stderr,
-        )
+        say(f"{number}/{len(paths)} {path.name}: {len(corners.points) if corners else 'no'} corners")
     if not found:
         raise InputError(f"{folder}: in these photos {why_not_found(board, read_color(paths[0]))}")
     size = statistics.mode(sizes.values())

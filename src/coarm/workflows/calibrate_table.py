@@ -40,7 +40,7 @@ def calibrate_table(
     intrinsics: Path | None = None,
     board: str = "9x6",
     square: float = 0.025,
-    touch: list[tuple[float, float, float]] | None = None,
+    touch: tuple[tuple[float, float, float], ...] = (),
     touches: Path | None = None,
     cell: Path | None = None,
     out: Path | None = None,

@@ -1,6 +1,5 @@
 """`coarm capture`."""
 
-import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ import numpy as np
 
 from coarm.errors import InputError, require_range
 from coarm.files import write_whole
+from coarm.progress import say
 from coarm.robots.cameras import Camera, open_camera
 from coarm.robots.cameras.recorded import INTRINSICS_FILE
 from coarm.vision.frame import Frame
@@ -72,7 +72,7 @@ def capture(
         make_folder(folder)
         result = _save(frame, folder, 1, count)
         for number in range(2, count + 1):
-            print(f"frame {number - 1} of {count} saved", file=sys.stderr)
+            say(f"frame {number - 1} of {count} saved")
             time.sleep(every if opened.live else 0)
             _save(opened.capture(), folder, number, count)
     return result

@@ -120,5 +120,6 @@ def _located(frame: Frame, marker: Marker, size: float | None, answer_from_camer
 
 def _advice(frame: Frame, dictionary: str | None) -> str:
     if dictionary is not None and (others := find_markers(frame.require_color(), None, frame.intrinsics)):
-        return f"None is of {dictionary_name(dictionary)}, but --dictionary {main_dictionary(others)} finds some."
+        fitting = main_dictionary(others)
+        return f"None is of {dictionary_name(dictionary)}, but --dictionary {fitting} finds some."
     return "A marker must have a white margin all round, be 20 pixels across, and not be mirrored."
