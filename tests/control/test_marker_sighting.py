@@ -32,7 +32,7 @@ def lookout_over(poses, cell=CELL, **options):
 def test_a_marker_is_placed_in_the_base_frame(mount, has_depth):
     lookout = lookout_over([make_pose(SPOT, (0, 0, 0.7))], mount=mount, has_depth=has_depth)
     joints = lookout.camera.data.qpos[:6] = CELL.home + np.array([0.03, 0.02, -0.02, 0, 0.01, 0.05])
-    assert np.linalg.norm(sight_marker(lookout, 582, joints)[:3, 3] - SPOT) < 0.0015
+    assert np.linalg.norm(sight_marker(lookout, 582, joints).position - SPOT) < 0.0015
 
 
 @pytest.mark.parametrize("mount", ["fixed", "wrist"])

@@ -63,8 +63,8 @@ def test_pixels_coarser_than_cells_leave_no_lines():
 def test_positions_are_in_the_areas_frame():
     area = Area((0.05, -0.15, -0.01), (0.15, -0.05, 0.2), cell=0.004)
     maps = make_heightmap(RayCamera().render(*table_with([(0.12, -0.08, 0.01, 0.05)]), ABOVE), ABOVE, area)
-    top = maps.positions(*np.nonzero(maps.heights > 0.0595))
-    assert top.mean(axis=0) == pytest.approx((0.12, -0.08, 0.05), abs=0.003)
+    top = maps.positions(*np.nonzero(maps.heights > 0.055))
+    assert top.mean(axis=0) == pytest.approx((0.12, -0.08, 0.05), abs=0.002)
 
 
 @pytest.mark.parametrize("corner", [(0, 1, 1), (450, 450, 300), (np.nan, 1, 1)])

@@ -9,6 +9,8 @@ import numpy as np
 from coarm.cell.cell import Cell
 from coarm.errors import CoarmError, InputError
 from coarm.robots.cameras import Camera, live_frames, open_camera
+from coarm.robots.protocol import Robot
+from coarm.robots.ur.robot import UrRobot
 from coarm.vision.frame import Frame
 from coarm.vision.heightmap import Area
 from coarm.vision.image_files import read_color
@@ -59,15 +61,24 @@ class Lookout:
         return self.pose.base_from_camera(np.asarray(self.cell.kinematics.frames(joints)[5]))
 
 
-@contextlib.contextmanager
-def open_lookout(cell: Cell, camera: Camera | None = None) -> Iterator[Lookout]:
-    """From the cell's [camera] section. `camera` takes the place of its source."""
-    section = cell.camera
-    source = camera or section.source
+def camera_source(cell: Cell, robot: Robot | None = None) -> str:
+    source = cell.camera.source
     if source is None:
         raise InputError(
             'the cell names no camera. Set camera.source, such as "realsense://" or "webcam://0".'
         )
+    is_emulator = isinstance(robot, UrRobot) and robot.host.startswith(("127.", "localhost"))
+    if robot and source.strip().lower().startswith("stand-in") and not is_emulator:
+        raise InputError(
+            f"camera.source is the emulator's stand-in, which cannot guide {robot.identity.name}."
+        )
+    return source
+
+
+@contextlib.contextmanager
+def open_lookout(cell: Cell, camera: Camera | str | None = None) -> Iterator[Lookout]:
+    """From the cell's [camera] section. `camera` takes the place of its source."""
+    section, source = cell.camera, camera or camera_source(cell)
     if section.pose is None:
         raise InputError(
             "the cell has no camera.pose. Run `coarm calibrate hand-eye` or `coarm calibrate table`."

@@ -1,12 +1,14 @@
 """Where a marker is in the base frame, surely enough to move the arm to it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from coarm.control.camera_lookout import Lookout
 from coarm.errors import CoarmError, InputError
 from coarm.robots.cameras import live_frames
 from coarm.vision.frame import Frame
-from coarm.vision.marker_pose import locate_marker
+from coarm.vision.marker_pose import MarkerPose, locate_marker
 from coarm.vision.markers import Marker, find_markers
 from coarm.vision.poses import format_point
 from coarm.vision.table import MAX_OFFSET
@@ -17,10 +19,21 @@ _MAX_DRIFT = 0.003
 """Radians between frames, as the camera sees it: 3 mm at a metre."""
 
 
-def sight_marker(lookout: Lookout, marker_id: int, joints: np.ndarray) -> np.ndarray:
-    """`base_from_marker`, for a marker that lies still and face up."""
+class Sighting(NamedTuple):
+    id: int
+    pose: np.ndarray
+    size: float
+
+    @property
+    def position(self) -> np.ndarray:
+        return self.pose[:3, 3]
+
+
+def sight_marker(lookout: Lookout, marker_id: int, joints: np.ndarray) -> Sighting:
+    """In the base frame, for a marker that lies still and face up."""
     frames, base_from_camera = lookout.look(joints, FRAMES)
-    seen = np.array([_pose_in(frame, lookout, marker_id, up=base_from_camera[2, :3]) for frame in frames])
+    located = [_locate(frame, lookout, marker_id, up=base_from_camera[2, :3]) for frame in frames]
+    seen = np.array([each.camera_from_object for each in located])
     directions = seen[:, :3, 3] / np.linalg.norm(seen[:, :3, 3], axis=1, keepdims=True)
     if np.ptp(directions, axis=0).max() > _MAX_DRIFT:
         raise CoarmError(f"marker {marker_id} is moving. Let it come to rest.")
@@ -34,7 +47,7 @@ def sight_marker(lookout: Lookout, marker_id: int, joints: np.ndarray) -> np.nda
         )
     if (tilt_deg := np.degrees(np.arccos(min(pose[2, 2], 1)))) > MAX_TILT_DEG:
         raise CoarmError(f"marker {marker_id} is tilted by {tilt_deg:.0f} degrees. Lay it flat and face up.")
-    return pose
+    return Sighting(marker_id, pose, located[0].size)
 
 
 def is_in_view(lookout: Lookout, marker_id: int) -> bool:
@@ -48,7 +61,7 @@ def _markers(frame: Frame, lookout: Lookout) -> list[Marker]:
     return find_markers(frame.require_color(), lookout.cell.camera.dictionary, frame.intrinsics)
 
 
-def _pose_in(frame: Frame, lookout: Lookout, marker_id: int, up: np.ndarray) -> np.ndarray:
+def _locate(frame: Frame, lookout: Lookout, marker_id: int, up: np.ndarray) -> MarkerPose:
     matches = [marker for marker in _markers(frame, lookout) if marker.id == marker_id]
     if len(matches) != 1:
         shown = [f"{marker.id} ({marker.dictionary})" for marker in find_markers(frame.require_color())]
@@ -65,4 +78,4 @@ def _pose_in(frame: Frame, lookout: Lookout, marker_id: int, up: np.ndarray) -> 
         raise InputError(
             "without depth, a marker's distance needs its size. Set camera.marker_size in the cell."
         )
-    return located.camera_from_object
+    return located

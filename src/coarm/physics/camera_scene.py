@@ -8,7 +8,7 @@ from coarm.physics.camera_sheets import Sheet
 from coarm.vision.boards import Board
 from coarm.vision.intrinsics import Intrinsics
 from coarm.vision.pose_file import CameraPose, Mount
-from coarm.vision.poses import look_at, make_pose
+from coarm.vision.poses import frame_along, look_at, make_pose
 from coarm.vision.printing import Artwork, board_artwork, marker_artwork
 
 # Much like a RealSense D435, with some distortion added so that code which ignores it fails.
@@ -51,6 +51,22 @@ def sample_sheets(cell: Cell) -> list[Sheet]:
         marker_sheet(582, on_table(cell, 0.45, 0.7, turn=0.4)),
         board_sheet(Board(9, 6, 0.025), on_table(cell, 0.35, 0.3, turn=-np.pi / 2)),
     ]
+
+
+def under_home(cell: Cell) -> np.ndarray:
+    """A pose on the table that a camera on the wrist sees from home."""
+    x, y, _ = (cell.kinematics.frames(cell.home)[5] @ stand_in_pose(cell, "wrist").matrix)[:3, 3]
+    return make_pose((x, y, cell.table.height), (0, 0, np.pi / 2))
+
+
+def held_out(cell: Cell, board: Board) -> np.ndarray:
+    """In tool0: like a paddle, face up and pointing away from the base when the arm is at home."""
+    tool0 = cell.kinematics.frames(cell.home)[5]
+    reach = cell.tool.radius + 0.04 + (board.rows + 1) * board.square / 2
+    outwards = np.append(tool0[:2, 3], 0) / np.hypot(*tool0[:2, 3])
+    return np.linalg.inv(tool0) @ frame_along(
+        (0, 0, 1), np.cross(outwards, (0, 0, 1)), tool0[:3, 3] + reach * outwards
+    )
 
 
 def on_table(cell: Cell, along_x: float, along_y: float, turn: float = 0.0) -> np.ndarray:

@@ -7,9 +7,11 @@ import mujoco
 import numpy as np
 
 from coarm.vision.intrinsics import Intrinsics, pixel_rays
+from coarm.vision.poses import transform
 
 INK, PAPER = 25.0, 235.0
 _SUBPIXELS = 4
+_COARSE = 8
 _LIFT = 0.0005  # A sheet wins over the surface that it lies on.
 
 
@@ -43,7 +45,11 @@ def draw_sheet(
     eye = sheet_from_camera[:3, 3].astype(np.float32)
     if eye[2] <= 0:
         return
-    directions = cv2.transform(pixel_rays(lens), sheet_from_camera[:3, :3])
+    window = _window(pixel_rays(lens), sheet, camera_from_sheet)
+    if window is None:
+        return
+    color, depth = color[window], depth[window]
+    directions = pixel_rays(lens)[window] @ sheet_from_camera[:3, :3].T.astype(np.float32)
     distance = eye[2] / np.maximum(-directions[..., 2], 1e-6)
     rows, columns = sheet.image.shape
     scale = columns / sheet.width
@@ -52,12 +58,24 @@ def draw_sheet(
     shown = (u > -0.5) & (u < columns - 0.5) & (v > -0.5) & (v < rows - 0.5) & ~(depth < distance - _LIFT)
     if not shown.any():
         return
-    left, top, width, height = cv2.boundingRect(shown.astype(np.uint8))
-    window = np.s_[max(top - 1, 0) : top + height + 1, max(left - 1, 0) : left + width + 1]
     # A sensor's pixel gathers light over its area, which is what lets corners be found between pixels.
-    fine = [cv2.resize(axis[window], None, fx=_SUBPIXELS, fy=_SUBPIXELS) for axis in (u, v)]
-    samples = cv2.remap(sheet.image, fine[0], fine[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    grey = cv2.resize(samples.astype(np.float32), u[window].shape[::-1], interpolation=cv2.INTER_AREA)
+    fine_u, fine_v = (cv2.resize(axis, None, fx=_SUBPIXELS, fy=_SUBPIXELS) for axis in (u, v))
+    samples = cv2.remap(sheet.image, fine_u, fine_v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    grey = cv2.resize(samples.astype(np.float32), u.shape[::-1], interpolation=cv2.INTER_AREA)
     grey = INK + cv2.GaussianBlur(grey, (5, 5), 0.6) * (PAPER - INK) / 255
-    color[window][shown[window]] = grey[shown[window]][:, None]
+    color[shown] = grey[shown][:, None]
     depth[shown] = np.fmin(depth, distance)[shown]
+
+
+def _window(rays: np.ndarray, sheet: Sheet, camera_from_sheet: np.ndarray) -> tuple[slice, slice] | None:
+    """A part of the picture that holds all of the sheet. By rays, as a lens model folds beyond its view."""
+    half = np.array([1, sheet.image.shape[0] / sheet.image.shape[1], 0]) * sheet.width / 2
+    corners = transform(camera_from_sheet, half * [(-1, -1, 0), (-1, 1, 0), (1, -1, 0), (1, 1, 0)])
+    if corners[:, 2].max() <= 0:
+        return None
+    flat = corners[:, :2] / np.maximum(corners[:, 2:], 1e-6)
+    coarse = rays[::_COARSE, ::_COARSE, :2]
+    slack = 2 * (coarse[0, 1, 0] - coarse[0, 0, 0])
+    near = ((coarse > flat.min(axis=0) - slack) & (coarse < flat.max(axis=0) + slack)).all(axis=-1)
+    left, top, width, height = np.multiply(cv2.boundingRect(near.astype(np.uint8)), _COARSE)
+    return np.s_[top : top + height, left : left + width] if width else None

@@ -1,6 +1,6 @@
 """Where a marker is: from its size in the picture, or from depth where there is some."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -14,19 +14,24 @@ from coarm.vision.markers import Marker
 MAX_SIZE_ERROR = 0.05
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MarkerPose(FlatPose):
+    size: float
+
+
 def locate_marker(
     frame: Frame, marker: Marker, size: float | None, up: np.ndarray | None = None
-) -> FlatPose | None:
+) -> MarkerPose | None:
     """Its frame has x to the print's right, y up it and z out of it. None with neither size nor depth.
 
     `up`, in the camera frame, says which way it faces when it is too small for the picture to show that.
     """
     surface, lens = _surface_under(frame, marker.corners), frame.require_intrinsics()
     if surface is None:
-        return (
-            None
-            if size is None
-            else flat_pose(square_points(size), marker.corners, lens, up, marker.noise_px)
+        if size is None:
+            return None
+        return MarkerPose(
+            **vars(flat_pose(square_points(size), marker.corners, lens, up, marker.noise_px)), size=size
         )
     middle, normal = surface
     unit = flat_pose(square_points(1.0), marker.corners, lens, normal, marker.noise_px)
@@ -36,10 +41,10 @@ def locate_marker(
             f"by depth, marker {marker.id} is {measured * 1000:.1f} mm across, and its stated size is "
             f"{size * 1000:g} mm. Measure its black square, and check the depth unit."
         )
-    poses = [pose.copy() for pose in (unit.camera_from_object, unit.rival) if pose is not None]
-    for pose in poses:
-        pose[:3, 3] = middle
-    return replace(unit, camera_from_object=poses[0], rival=poses[1] if len(poses) > 1 else None)
+    for pose in (unit.camera_from_object, unit.rival):
+        if pose is not None:
+            pose[:3, 3] = middle
+    return MarkerPose(**vars(unit), size=float(measured))
 
 
 def square_points(size: float) -> np.ndarray:

@@ -1,7 +1,9 @@
 """`coarm calibrate table`."""
 
+import contextlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +17,9 @@ from coarm.vision.poses import transform
 from coarm.vision.table import MAX_OFFSET
 from coarm.vision.touched_board import TOUCH_ORDER, solve_table
 from coarm.workflows.camera_placement import Placement, placement_path, save_placement
+
+if TYPE_CHECKING:
+    from coarm.cell.cell import Cell
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,7 @@ def calibrate_table(
     square: float = 0.025,
     touch: tuple[tuple[float, float, float], ...] = (),
     touches: Path | None = None,
+    robot: str | None = None,
     cell: Path | None = None,
     out: Path | None = None,
 ) -> TableCalibration:
@@ -55,13 +61,15 @@ def calibrate_table(
         touch: The tool's x, y and z in the base frame, in metres. Give it three times: for the inner corners
             that `coarm board` marks 1, 2 and 3 (top left, top right, bottom left).
         touches: Or a CSV file of those three, with columns x, y, z.
+        robot: Or read them from this arm as you jog it there: ur://HOST or ros2://. It needs --cell.
         cell: A cell file, whose table height the touches must agree with.
         out: A new JSON file. Left out: camera-pose.json, or camera-pose-2.json and so on.
     """
     out, table_height = placement_path(out), None
-    if bool(touch) == (touches is not None):
-        raise InputError(f"give either --touch X Y Z three times, or --touches CSV: {TOUCH_ORDER}.")
-    touched = np.array(touch, float) if touches is None else read_columns(touches, ["x", "y", "z"])
+    if bool(touch) + (touches is not None) + (robot is not None) != 1 or (robot and cell is None):
+        raise InputError(
+            f"give --touch X Y Z three times, --touches CSV, or --robot and --cell, for {TOUCH_ORDER}."
+        )
     if cell is not None:
         from coarm.cell.loading import load_cell
 
@@ -75,6 +83,10 @@ def calibrate_table(
     corners = pattern.find(color)
     if corners is None:
         raise InputError(f"{image}: {why_not_found(pattern, color)}")
+    if robot is not None:
+        touched = _jogged(robot, stated)
+    else:
+        touched = np.array(touch, float) if touches is None else read_columns(touches, ["x", "y", "z"])
     fit = solve_table(pattern, corners, lens, touched)
     height = float(touched[:, 2].mean())
     if table_height is not None and abs(height - table_height) > MAX_OFFSET:
@@ -93,3 +105,15 @@ def calibrate_table(
         tilt_deg=fit.tilt_deg,
         table_height=height,
     )
+
+
+def _jogged(address: str, cell: "Cell") -> np.ndarray:
+    from coarm.control.checks import check_geometry, require_passed
+    from coarm.robots.connect import connect
+    from coarm.workflows.teach import _collect
+
+    with contextlib.closing(connect(address, cell)) as robot:
+        if not robot.identity.real:
+            raise InputError("nobody can jog the arm of `sim`. Give --robot ur://HOST or ros2://.")
+        require_passed(robot, check_geometry(robot, cell))
+        return _collect(robot, cell, f"Touch {TOUCH_ORDER} with the tool's tip.", 3, 3)

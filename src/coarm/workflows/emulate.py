@@ -7,13 +7,15 @@ import sys
 import threading
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, Literal, TextIO
 
 import numpy as np
 
 from coarm.cell.cell import Cell
 from coarm.cell.loading import choose_cell
 from coarm.errors import InputError, require_range
+from coarm.robots.cameras.scenery import CameraScenery, Marked
+from coarm.robots.cameras.served import EMULATOR_PORT, serve_camera
 from coarm.robots.emulator.pendant import press
 from coarm.robots.emulator.server import Emulator, require_loopback
 from coarm.robots.stream.priority import raise_priority
@@ -44,6 +46,9 @@ def emulate(
     seconds: float | None = None,
     log: Path | None = None,
     inject: str | None = None,
+    camera: Literal["fixed", "wrist"] | None = None,
+    marker: tuple[tuple[int, float, float, float], ...] = (),
+    board: Literal["table", "tool"] | None = None,
 ) -> Emulated:
     """Serve a stand-in UR controller on loopback, with the MuJoCo arm behind it, until Ctrl-C.
 
@@ -59,6 +64,9 @@ def emulate(
         log: A new CSV file for every target that the controller receives.
         inject: Do this to the emulator that already runs at --host, such as protective-stop,
             "slider 0.5" or clear.
+        camera: Also serve a stand-in RGB-D camera, at stand-in://HOST:30200.
+        marker: ID X Y HEIGHT: a marker for it to see, on a box that high, or with 0 on the table. Repeats.
+        board: Where a 9x6 chessboard of 25 mm squares is, for calibration.
     """
     require_loopback(host)
     if inject is not None:
@@ -68,6 +76,10 @@ def emulate(
     require_range("--seconds", 0 if seconds is None else seconds, 0, 1e9)
     chosen = choose_cell(arm, cell)
     scenery: list[Scenery] = []
+    if has_camera := bool(camera or marker or board):
+        scenery.append(
+            seen := CameraScenery(chosen, [Marked(*each) for each in marker], camera or "fixed", board)
+        )
     world = World(chosen, scenery=scenery, delay=delay_ms / 1000, lag=lag_ms / 1000)
 
     with contextlib.ExitStack() as stack:
@@ -77,6 +89,9 @@ def emulate(
         if log is not None:
             file = stack.enter_context(_new_log(Path(log)))
             controller.on_target = lambda time, target: print(time, *target.tolist(), sep=",", file=file)
+        if has_camera:
+            source = stack.enter_context(serve_camera(seen.camera, host, EMULATOR_PORT))
+            print(f'Its camera: source = "{source}", under [camera] in the cell.', file=sys.stderr)
         ended = _ended_by_signals(stack)
         print(
             f"A stand-in {chosen.arm_name} answers at ur://{host}. Ctrl-C ends it.",

@@ -1,5 +1,6 @@
 """`coarm run`."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -28,6 +29,10 @@ def run(
     robot: str | None = None,
     goal: tuple[tuple[float, float, float], ...] = (),
     goals: Path | None = None,
+    marker: int | None = None,
+    above: float = 0.06,
+    grip: bool = False,
+    place: tuple[float, float, float] | None = None,
     cell: Path | None = None,
     speed: float | None = None,
     twin: bool = False,
@@ -46,6 +51,10 @@ def run(
         robot: sim, ur://HOST, ros2:// or ros2://NAMESPACE. Left out: the cell's robot.address.
         goal: X Y Z in the controller's base frame. Repeat it for several: the arm goes home between them.
         goals: A CSV file of goals, with the columns x,y,z.
+        marker: In place of a goal: see this marker, reach above it, check that the arm hides it, go home.
+        above: How far above the marker.
+        grip: Also pick up the box that the marker is on,
+        place: and let go of it with the tool at X Y Z, or where it touches down on the way.
         cell: The cell as it is now. Left out: the one that the policy was trained in.
         speed: A fraction of the cell's limits. Left out, a real arm moves at 0.25, and its tool at
             0.25 m/s at most.
@@ -62,6 +71,15 @@ def run(
     if twin and ik:
         raise InputError("give --twin or --ik, not both: --ik uses no policy.")
     trained.require_kind("reach")
+    if marker is not None and not (len(goal) or goals):
+        from coarm.workflows.run_marker import run_marker
+
+        reacher_for = functools.partial(choose_reacher, trained, twin=twin, ik=ik)
+        return run_marker(
+            marker, present, reacher_for, robot, above, grip, place, speed=speed, yes=yes, step=step, out=out
+        )
+    if marker is not None or grip or place is not None:
+        raise InputError("give --marker or goals, not both. --grip and --place go with --marker.")
     points = _goals(present, goal, goals, may_be_none=home)
 
     outcomes: list[Outcome] = []
@@ -100,7 +118,7 @@ def _goals(cell: Cell, given: Sequence, file: Path | None, may_be_none: bool) ->
     if len(points):
         require_goals(cell, points, str(file or "--goal"))
     elif not may_be_none:
-        raise InputError("say where to go: --goal X Y Z, --goals CSV or --home.")
+        raise InputError("say where to go: --goal X Y Z, --goals CSV, --marker ID or --home.")
     return points
 
 

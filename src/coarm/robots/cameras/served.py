@@ -17,6 +17,7 @@ from coarm.robots.cameras.protocol import Camera
 from coarm.vision.frame import Frame
 from coarm.vision.intrinsics_file import intrinsics_from, intrinsics_json
 
+EMULATOR_PORT = 30200
 _TIMEOUT = 20.0
 _LARGEST_FRAME = 100 * MEGABYTE
 

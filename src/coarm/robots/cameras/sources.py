@@ -86,7 +86,7 @@ def _device(address: str, size: tuple[int, int] | None, depth_unit: float | None
     if kind == "realsense":
         return RealSenseCamera(name, size)
     if kind == "stand-in":
-        (port,) = _whole_numbers(r"[\w.-]+:(\d{1,5})", name, address, "stand-in://127.0.0.1:30100")
+        (port,) = _whole_numbers(r"[\w.-]+:(\d{1,5})", name, address, "stand-in://127.0.0.1:30200")
         return ServedCamera(name.partition(":")[0], port)
     (number,) = _whole_numbers(r"(\d{1,3})", name or "0", address, f"{kind}://0")
     return KinectCamera(number, size) if kind == "kinect" else OpenCvCamera(number, size)
