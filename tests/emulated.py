@@ -9,10 +9,13 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from coarm.errors import InputError
 from coarm.robots.emulator.pendant import press
 
 COARM = [sys.executable, "-m", "coarm"]
+HOME = np.radians([0, -90, 90, -90, -90, 0])
 _hosts = itertools.count(1)
 
 
@@ -38,15 +41,21 @@ def eventually(condition, seconds=30):
 @dataclass
 class Emulated:
     host: str
+    address: str
     cell: Path
     process: subprocess.Popen
 
-    @property
-    def address(self):
-        return f"ur://{self.host}"
-
     def press(self, action="status"):
         return press(self.host, action)
+
+    def reset(self):
+        for action in ("stop", "clear", "object 0"):
+            self.press(action)
+        self.jog(HOME)
+        return self
+
+    def jog(self, joints):
+        self.press("jog " + " ".join(str(float(angle)) for angle in joints))
 
     def answers(self):
         assert self.process.poll() is None, "the emulator has ended"
@@ -54,13 +63,17 @@ class Emulated:
             return self.press()
 
 
-@contextlib.contextmanager
 def emulator(cell, *flags):
     host = own_host()
     command = [*COARM, "emulate", "--cell", cell, "--host", host, "--seconds", 3600, *flags]
+    return serving(command, host, f"ur://{host}", cell)
+
+
+@contextlib.contextmanager
+def serving(command, host, address, cell):
     with subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL) as process:
         try:
-            emulated = Emulated(host, cell, process)
+            emulated = Emulated(host, address, cell, process)
             eventually(emulated.answers, seconds=120)
             yield emulated
         finally:

@@ -7,7 +7,8 @@ from pydantic import Field, Strict, model_validator
 from coarm.cell.section import Number, Point, Section
 
 Pin = Annotated[int, Strict(), Field(ge=0, le=17)]
-PlaceName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,40}$")]
+PLACE_NAME = r"^[A-Za-z0-9_-]{1,40}$"
+PlaceName = Annotated[str, Field(pattern=PLACE_NAME)]
 
 
 class GripperSection(Section):

@@ -12,7 +12,7 @@ from coarm.cell.cell import Cell
 from coarm.cell.reachability import describe
 from coarm.errors import InputError
 from coarm.robots.protocol import Robot
-from coarm.robots.state import Program, State, why_slowed, why_unsafe
+from coarm.robots.state import Program, State, why_busy, why_slowed, why_unsafe
 from coarm.robots.ur.calibration import joint_origins, read_table
 from coarm.robots.ur.robot import UrRobot
 
@@ -70,6 +70,13 @@ def check_model(robot: Robot, cell: Cell) -> Check:
     return _check("model", display_name(model), model != cell.arm.model and fault)
 
 
+def is_still(robot: Robot) -> bool:
+    time.sleep(_STILL_SECONDS / 2)  # the latest state may be from before the call
+    before = robot.read()
+    time.sleep(_STILL_SECONDS)
+    return bool(np.abs(robot.read().joints - before.joints).max() <= _STILL)
+
+
 def _check(name: str, finding: str, fault: str | bool | None) -> Check:
     return Check(name, not fault, str(fault or finding))
 
@@ -118,16 +125,13 @@ def _tool_pose(state: State, cell: Cell) -> Iterator[Check]:
 
 
 def _readiness(robot: Robot, cell: Cell) -> Iterator[Check]:
-    before = robot.read()
-    time.sleep(_STILL_SECONDS)
-    state = robot.read()
+    still, state = is_still(robot), robot.read()
     yield _check("safety", "running, and no stop", why_unsafe(state))
     if robot.identity.owns_program:
         idle = "the driver's program is not running. Play External Control on the pendant."
         yield _check("program", "the driver's is running", state.program != Program.PLAYING and idle)
     else:
-        busy = "a program is playing or paused on the controller, and coarm would end it. Stop it first."
-        yield _check("program", "none is playing", state.program != Program.STOPPED and busy)
+        yield _check("program", "none is playing", why_busy(state))
     if isinstance(robot, UrRobot):
         remote = robot.in_remote_control()
         local = "the pendant is in local control. Switch it to Remote Control, at its top right."
@@ -142,8 +146,7 @@ def _readiness(robot: Robot, cell: Cell) -> Iterator[Check]:
         )
         wrong = not abs(state.payload - cell.tool.mass) <= _PAYLOAD_TOLERANCE
         yield _check("payload", f"{state.payload:g} kg", wrong and fault)
-    moving = bool(np.abs(state.joints - before.joints).max() > _STILL)
-    yield _check("at rest", "yes", moving and "the arm is moving. Let it come to rest.")
+    yield _check("at rest", "yes", not still and "the arm is moving. Let it come to rest.")
 
 
 def _position(state: State, cell: Cell) -> Check:

@@ -5,13 +5,14 @@ import numpy as np
 
 from coarm.arm.limiter import Limiter
 from coarm.arm.spline import DECISION_PERIOD
+from coarm.compiling import jit
 from coarm.control.paths import Path, PathBlocked
 from coarm.robots.protocol import Plan
 
 _ARRIVED = 1e-5  # radians
 _PATIENCE = 30  # decisions that the guard may refuse without any headway
 
-_decide = jax.jit(Limiter.decide)
+_decide = jit(Limiter.decide)
 
 
 def compile_for(limiter: Limiter) -> None:

@@ -11,6 +11,7 @@ from coarm.arm.arrays import Array
 from coarm.arm.spline import DECISION_PERIOD
 from coarm.cell.cell import Cell
 from coarm.cell.reachability import describe, joints_at
+from coarm.compiling import jit
 from coarm.control.mover import Mover
 from coarm.control.paths import SPACING
 from coarm.control.reach import ReachController
@@ -79,7 +80,7 @@ class PolicyReacher:
         self._decisions = round(EPISODE_STEPS * slowed) + _HOLD
         controller = ReachController(policy, trained, present)
 
-        @jax.jit
+        @jit
         def decide(plan: Array, measured: Array, goal: Array) -> tuple[Array, Array]:
             wanted = controller.propose(plan, measured, goal)
             return controller.limiter.decide(plan, wanted)[0], jnp.isfinite(wanted).all()

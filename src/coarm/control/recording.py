@@ -8,7 +8,7 @@ from coarm.arm.kinematics import Kinematics
 from coarm.control.mover import Move
 from coarm.errors import CoarmError
 from coarm.robots.protocol import Steps
-from coarm.runs.trace import _ROW, COLUMNS
+from coarm.runs.trace import HEADER, Trace, trace_rows
 
 _IDLE_SECONDS = 2.0
 
@@ -25,7 +25,7 @@ class TraceFile:
             self._file = path.open("xb", buffering=0)
         except OSError as error:
             raise CoarmError(f"{path}: cannot be written: {error.strerror}.") from error
-        self._write(f"{','.join(COLUMNS)}\n".encode())
+        self._write(HEADER)
 
     def begin(self, move: Move) -> None:
         self._label = (self._label[0] + 1, move.end)
@@ -35,9 +35,8 @@ class TraceFile:
             self._last_command, self._changed_at = steps.commanded[-1], steps.times[-1]
         # An arm that waits all night for an answer would fill the disk.
         if steps.times[0] - self._changed_at < _IDLE_SECONDS and not self._file.closed:
-            (episode, goal), count = self._label, len(steps.times)
-            rows = np.column_stack([np.full(count, episode), *steps, np.tile(goal, (count, 1))])
-            self._write((_ROW * count % tuple(rows.ravel().tolist())).encode())
+            episode, goal = self._label
+            self._write(trace_rows(Trace(episode, *steps, goal)))
 
     def close(self) -> None:
         self._file.close()

@@ -20,7 +20,7 @@ from coarm.robots.protocol import Robot
 from coarm.robots.sim import SimRobot
 from coarm.robots.state import RobotStopped
 from coarm.robots.world import Scenery, World
-from coarm.runs.folder import _new_folder
+from coarm.runs.folder import new_folder
 
 CAUTIOUS_SPEED = 0.25  # of the cell's limits
 CAUTIOUS_TOOL_SPEED = 0.25  # m/s
@@ -57,7 +57,7 @@ class Session:
         if self.robot.identity.real:
             self._confirm(intent)
         position = self.cell.kinematics.tool_position(self.robot.read().joints)
-        self.trace = TraceFile(_new_folder(self._out, "move") / "trace.csv", position)
+        self.trace = TraceFile(new_folder(self._out, "move") / "trace.csv", position)
         if gripper:
             gripper.activate()
         gc.freeze()  # a full collection over JAX's objects takes longer than a decision may
@@ -118,7 +118,7 @@ def open_session(
         require_ready(robot, cell)
         session = Session(robot, cell, yes, step, folder)
         stack.pop_all()
-    with stopping_on_signals(robot), contextlib.closing(session):
+    with stopping_on_signals(robot, session.close):
         try:
             yield session
         except CoarmError as error:

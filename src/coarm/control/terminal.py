@@ -49,8 +49,8 @@ def require_yes(question: str, robot: Robot) -> None:
 
 
 @contextlib.contextmanager
-def stopping_on_signals(robot: Robot) -> Iterator[None]:
-    """The first signal stops the robot and raises `RobotStopped`. Later ones leave the clean-up in peace."""
+def stopping_on_signals(robot: Robot, clean_up: Callable[[], None]) -> Iterator[None]:
+    """The first signal stops the robot and raises `RobotStopped`. None can interrupt `clean_up`."""
     stopped = False
 
     def stop(number: int, _: Any) -> None:
@@ -66,7 +66,11 @@ def stopping_on_signals(robot: Robot) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         for name in _REASONS if robot.identity.real else ["SIGINT"]:
             _handle(stack, name, stop)
-        yield
+        try:
+            yield
+        finally:
+            stopped = True
+            clean_up()
 
 
 def _handle(stack: contextlib.ExitStack, name: str, handler: Callable[[int, Any], Any]) -> bool:

@@ -83,6 +83,12 @@ def why_unsafe(state: State) -> str | None:
     return None
 
 
+def why_busy(state: State) -> str | None:
+    if state.program in (Program.STOPPED, Program.STOPPING):
+        return None
+    return "a program is playing or paused on the controller, and coarm would end it. Stop it first."
+
+
 def why_slowed(state: State) -> str | None:
     if state.slider >= FULL_SLIDER:
         return None

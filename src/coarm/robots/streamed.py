@@ -1,6 +1,7 @@
 """A robot behind a stream process: coarm's end of `ur://` and `ros2://`."""
 
 import contextlib
+import signal
 import socket
 import subprocess
 import sys
@@ -27,7 +28,6 @@ class StreamedRobot:
 
     def __init__(self, cell: Cell, name: str, request: messages.Open, gripper_host: str | None) -> None:
         self.missed_cycles = self.late_decisions = 0
-        self.engaged = False
         self.stop_reason: str | None = None
         self._cell, self._gripper_host = cell, gripper_host
         self._gripper: Gripper | None = None
@@ -41,6 +41,10 @@ class StreamedRobot:
             self._owned = owned.pop_all()
         self._reader = threading.Thread(target=self._read_ticks, daemon=True)
         self._reader.start()
+
+    @property
+    def has_streamed(self) -> bool:
+        return self._tick.start is not None
 
     def read(self) -> State:
         if self.stop_reason:
@@ -61,7 +65,7 @@ class StreamedRobot:
         self._send(messages.SetOutput(pin, level))
 
     def engage(self, record: Recorder) -> None:
-        self._record, self.engaged = record, True
+        self._record = record
         self._send(messages.Engage(DECISION_PERIOD, with_outputs=self._cell.tool.kind == "vacuum"))
         tick = self._next_tick(CONNECT_ALARM + 1)
         self._plans = {0: self._cell.limiter.at_rest(tick.start)}
@@ -151,6 +155,8 @@ class StreamedRobot:
         code = self._process.wait()
         if code == 0:
             return "the connection to the robot is closed."
+        if code == -signal.SIGALRM:
+            return "the controller stopped answering, or the stream process hung."
         if code < 0:
             return f"the stream process was killed by signal {-code}."
         self._log.seek(0)

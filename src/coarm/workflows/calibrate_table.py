@@ -109,11 +109,11 @@ def calibrate_table(
 
 def _jogged(address: str, cell: "Cell") -> np.ndarray:
     from coarm.control.checks import check_geometry, require_passed
+    from coarm.control.jogging import collect_points
     from coarm.robots.connect import connect
-    from coarm.workflows.teach import _collect
 
     with contextlib.closing(connect(address, cell)) as robot:
         if not robot.identity.real:
             raise InputError("nobody can jog the arm of `sim`. Give --robot ur://HOST or ros2://.")
         require_passed(robot, check_geometry(robot, cell))
-        return _collect(robot, cell, f"Touch {TOUCH_ORDER} with the tool's tip.", 3, 3)
+        return collect_points(robot, cell, f"Touch {TOUCH_ORDER} with the tool's tip.", 3, 3)

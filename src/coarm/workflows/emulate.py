@@ -18,7 +18,7 @@ from coarm.robots.cameras.scenery import CameraScenery, Marked
 from coarm.robots.cameras.served import EMULATOR_PORT, serve_camera
 from coarm.robots.emulator.pendant import press
 from coarm.robots.emulator.server import Emulator, require_loopback
-from coarm.robots.stream.priority import raise_priority
+from coarm.robots.stream.priority import real_time_priority
 from coarm.robots.world import Scenery, World
 from coarm.workflows.result import Result
 
@@ -99,7 +99,8 @@ def emulate(
             flush=True,
         )
         gc.freeze()
-        raise_priority()
+        stack.callback(gc.unfreeze)
+        stack.enter_context(real_time_priority())
         emulator.serve(lambda: ended.is_set() or controller.time >= (np.inf if seconds is None else seconds))
     return Emulated(f"ur://{host}", {"seconds": round(controller.time, 3), "events": dict(controller.events)})
 

@@ -40,8 +40,12 @@ class Pendant:
     def status(self) -> None:
         pass
 
-    def protective_stop(self) -> None:
+    def protective_stop(self, still_playing: float = 0) -> None:
+        """With 1, the program goes on showing as it did."""
+        program = self._controller.program
         self._controller.protective_stop("injected")
+        if still_playing:
+            self._controller.program = program
 
     def safeguard_stop(self) -> None:
         self._controller.safety = Safety.SAFEGUARD_STOP

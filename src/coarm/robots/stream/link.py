@@ -29,3 +29,6 @@ class Link(Protocol):
 
     def abort(self) -> None:
         """Discard the last target, so that the arm cannot go to it when whatever stopped it is gone."""
+
+    def close(self) -> None:
+        """The last call before the process ends."""

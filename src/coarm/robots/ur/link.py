@@ -1,12 +1,13 @@
 """`ur_rtde`, as the stream process uses it. It never sends a move of the controller's own."""
 
+import signal
 import time
 from typing import Any
 
 import numpy as np
 
 from coarm.errors import import_extra
-from coarm.robots.state import Identity, RobotStopped, State
+from coarm.robots.state import Identity, RobotStopped, State, why_busy, why_unsafe
 from coarm.robots.stream.link import SILENCE, WATCHDOG
 from coarm.robots.ur.wire import stop_program
 
@@ -14,6 +15,8 @@ from coarm.robots.ur.wire import stop_program
 _LOOKAHEAD, _GAIN = 0.03, 2000
 _BRAKING = 2.0  # m/s^2, for an arm that is at rest anyway
 _RETRY_SECONDS = 2.0
+# A constructor can block for ever while it holds the GIL. The control one gives its script five seconds.
+_PATIENCE = {"rtde_receive": 2, "rtde_io": 2, "rtde_control": 7}
 _VARIABLES = [
     "timestamp", "actual_q", "actual_TCP_pose", "actual_TCP_force", "safety_mode", "robot_mode",
     "runtime_state", "target_speed_fraction", "actual_digital_input_bits", "actual_digital_output_bits",
@@ -64,6 +67,10 @@ class RtdeLink:
     def engage(self, with_outputs: bool) -> None:
         if with_outputs:
             self._open_outputs()
+        # At the last moment, since opening the control interface ends any program.
+        state = self.next_state()
+        if reason := why_unsafe(state) or why_busy(state):
+            raise RobotStopped(reason)
         self._control = self._open("rtde_control", "RTDEControlInterface")
         if not self._control.setWatchdog(1 / WATCHDOG):
             self.abort()
@@ -91,6 +98,9 @@ class RtdeLink:
         if self._receive.isConnected():
             stop_program(self._host)
 
+    def close(self) -> None:
+        pass  # `disconnect` sends nothing, and takes half a second for each interface
+
     def _open_outputs(self) -> Any:
         self._outputs = self._outputs or self._open("rtde_io", "RTDEIOInterface")
         return self._outputs
@@ -99,6 +109,7 @@ class RtdeLink:
         """A first try can fail soon after an emergency stop. Nothing is moving yet, so try again."""
         deadline = time.monotonic() + _RETRY_SECONDS
         while True:
+            signal.alarm(_PATIENCE[module])
             try:
                 return getattr(import_extra(module, "ur"), interface)(self._host, *arguments)
             except RuntimeError as error:

@@ -45,9 +45,9 @@ class UrRobot(StreamedRobot):
             raise InputError(f"ur://{self.host}: its dashboard stopped answering ({error}).") from error
 
     def close(self) -> None:
-        stopped = self.engaged and self.stop_reason
+        stopped = self.stop_reason
         super().close()
-        if stopped:
+        if stopped and self.has_streamed:
             # The stream process may have died, or ur_rtde may have uploaded its script once more.
             wire.stop_program(self.host)
 
