@@ -69,6 +69,15 @@ def emulator(cell, *flags):
     return serving(command, host, f"ur://{host}", cell)
 
 
+def ros_driver(cell, *omissions):
+    """Only inside `.ci/ros`. It logs its targets beside the cell, as a CSV file of the same name."""
+    assert os.environ.get("COARM_ROS_TESTS")
+    host = own_host()
+    name, script = f"arm_{host.replace('.', '_')}", Path(__file__).parent / "ros" / "driver.py"
+    command = [sys.executable, script, cell, host, name, cell.with_suffix(".csv"), *omissions]
+    return serving(command, host, f"ros2://{name}", cell)
+
+
 @contextlib.contextmanager
 def serving(command, host, address, cell):
     with subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL) as process:

@@ -48,16 +48,31 @@ def run_words(run, robot, out, *more):
     return [str(word) for word in ["run", run, *where, "--goal", *FAR_GOAL, "--yes", "--json", *more]]
 
 
+def has_moved(robot):
+    return np.abs(robot.press()["joints"] - HOME).max() > 0.03
+
+
 def wait_for_motion(robot):
-    eventually(lambda: np.abs(robot.press()["joints"] - HOME).max() > 0.03, seconds=120)
+    eventually(lambda: has_moved(robot), seconds=120)
 
 
 @contextlib.contextmanager
 def once_moving(robot, act):
-    thread = threading.Thread(target=lambda: (wait_for_motion(robot), act()), daemon=True)
+    ended = threading.Event()
+
+    def watch():
+        while not ended.wait(0.01):
+            if has_moved(robot):
+                act()
+                return
+
+    thread = threading.Thread(target=watch)
     thread.start()
-    yield
-    thread.join(1)
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
 
 
 def children(process_id):

@@ -1,13 +1,10 @@
 """Real rclpy, against a driver whose joint states come prefixed and in a new order each time."""
 
-import itertools
 import os
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
-from emulated import HOME, eventually, own_host, serving, write_cell
+from emulated import HOME, eventually, ros_driver, write_cell
 from faults import (
     COMMAND_FAULTS,
     CONTROLLER_FAULTS,
@@ -26,25 +23,11 @@ from coarm.cell.loading import load_cell
 from coarm.control.session import open_session
 
 WIRING = "[robot.gripper]\ntimeout = 0.5\nvalve_pin = 16\nswitch_pin = 2\n"
-_numbers = itertools.count()
-
-
-def driver(cell, *omissions):
-    host, name = own_host(), f"arm{next(_numbers)}"
-    command = [
-        sys.executable,
-        Path(__file__).with_name("driver.py"),
-        cell,
-        host,
-        name,
-        cell.with_suffix(".csv"),
-    ]
-    return serving([*command, *omissions], host, f"ros2://{name}", cell)
 
 
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
-    with driver(write_cell(tmp_path_factory.mktemp("ros") / "cell.toml")) as robot:
+    with ros_driver(write_cell(tmp_path_factory.mktemp("ros") / "cell.toml")) as robot:
         yield robot
 
 
@@ -83,7 +66,7 @@ def test_a_fault_that_the_driver_shows_stops_the_run_for_good(robot, reach_run, 
 @pytest.mark.parametrize("fault", ["ctrl_c", "kill", "kill_stream"])
 def test_a_fault_of_the_command_stops_the_run_for_good(reach_run, tmp_path, fault):
     with (
-        driver(write_cell(tmp_path / "cell.toml")) as robot,
+        ros_driver(write_cell(tmp_path / "cell.toml")) as robot,
         Command(run_words(reach_run, robot, tmp_path / "out", "--ik"), tmp_path) as command,
     ):
         wait_for_motion(robot)
@@ -97,7 +80,7 @@ def test_a_fault_of_the_command_stops_the_run_for_good(reach_run, tmp_path, faul
 
 
 def test_a_driver_that_dies_stops_the_run(reach_run, cli, tmp_path):
-    with driver(write_cell(tmp_path / "cell.toml")) as robot, once_moving(robot, robot.process.kill):
+    with ros_driver(write_cell(tmp_path / "cell.toml")) as robot, once_moving(robot, robot.process.kill):
         done = cli(*run_words(reach_run, robot, tmp_path / "out", "--ik"))
     assert (done.code, "link to the driver was lost" in done.json["stop_reason"]) == (1, True)
 
@@ -121,7 +104,7 @@ def test_an_unready_driver_is_refused(robot, reach_run, cli, tmp_path, action, w
 def test_a_driver_that_says_too_little_or_is_another_arm_is_refused(
     reach_run, cli, tmp_path, arm, omissions, words
 ):
-    with driver(write_cell(tmp_path / "theirs.toml", arm), *omissions) as robot:
+    with ros_driver(write_cell(tmp_path / "theirs.toml", arm), *omissions) as robot:
         robot.cell = write_cell(tmp_path / "ours.toml")
         done = cli(*run_words(reach_run, robot, tmp_path / "out"))
     assert (done.code, words in done.err) == (2, True)
@@ -134,7 +117,7 @@ def test_no_driver_is_refused(cli):
 
 
 def test_a_vacuum_is_switched_through_the_driver(tmp_path):
-    with driver(write_cell(tmp_path / "cell.toml", "ur10", "vacuum", WIRING)) as robot:
+    with ros_driver(write_cell(tmp_path / "cell.toml", "ur10", "vacuum", WIRING)) as robot:
         with open_session(robot.address, load_cell(robot.cell), yes=True, out=tmp_path / "out") as session:
             assert session.robot.identity.period == 0.008
             mover = session.start("grip.", grips=True)

@@ -49,7 +49,7 @@ class World:
         for part in scenery:
             part.furnish(spec)
         self.model = spec.compile()
-        self.model.actuator_biasprm[:6, :3] = servo_gains(cell, lag)
+        self.set_lag(lag)
         self.data = mujoco.MjData(self.model)
         self._arm_bodies = self.model.body_rootid == self.model.body("base").id
         self._arm_geoms = self._arm_bodies[self.model.geom_bodyid]
@@ -66,6 +66,9 @@ class World:
     @property
     def holding(self) -> bool:
         return self.gripping and self.sealed
+
+    def set_lag(self, lag: float) -> None:
+        self.model.actuator_biasprm[:6, :3] = servo_gains(self.cell, lag)
 
     def put(self, joints: np.ndarray) -> None:
         """Stand the arm at these joints, at rest."""

@@ -77,6 +77,9 @@ class Pendant:
     def limit_speed(self, speed: float) -> None:
         self._controller.speed_cap = abs(speed)
 
+    def lag_ms(self, lag: float) -> None:
+        self._controller.world.set_lag(float(np.clip(lag, 2, 1000)) / 1000)
+
     def local(self) -> None:
         self._controller.remote = False
 

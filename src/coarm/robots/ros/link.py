@@ -59,7 +59,7 @@ class RosLink:
         for kind, topic in zip(
             self._changes, ("safety_mode", "robot_mode", "robot_program_running"), strict=True
         ):
-            self._node.create_subscription(kind, f"{_STATUS}/{topic}", self._changes[kind].append, _LATCHED)
+            self._node.create_subscription(kind, f"{_STATUS}/{topic}", self._queuer(kind), _LATCHED)
         for kind, topic, quality in (
             (Float64, _SCALING, _NEWEST),
             (IOStates, f"{_STATUS}/io_states", _NEWEST),
@@ -114,8 +114,12 @@ class RosLink:
         pass  # the driver holds the last target
 
     def close(self) -> None:
-        self._node.destroy_publisher(self._commands)  # or ROS would go on counting it for a while
-        time.sleep(0.02)
+        """Say goodbye, or ROS would count this publisher for a while, and confuse the next with it."""
+        for executor in (self._executor, self._slow_executor):
+            for node in executor.get_nodes():
+                node.destroy_node()
+            executor.shutdown()
+        rclpy.shutdown()
 
     def abort(self) -> None:
         """The driver keeps its last target, so bring that back to where the arm is."""
@@ -178,6 +182,9 @@ class RosLink:
 
     def _keeper(self, kind: type) -> Callable[[Any], None]:
         return lambda message: self._latest.update({kind: message})
+
+    def _queuer(self, kind: type) -> Callable[[Any], None]:
+        return lambda message: self._changes[kind].append(message)
 
     def _on_joints(self, message: Any) -> None:
         prefix = joint_prefix(message.name)
