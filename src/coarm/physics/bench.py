@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 
 from coarm.physics.items import Item
-from coarm.physics.pile import ITEM_PREFIX, Poses, add_pile, add_tote, item_bodies
+from coarm.physics.pile import ITEM_PREFIX, Poses, add_pile, add_tote, item_bodies, take_away
 from coarm.physics.suction import Cup, Suction, Touch, Vector, add_suction, feel
 
 KNOCK = 0.01  # moving another object further than this is a collision
@@ -87,7 +87,7 @@ class Bench:
         return touches
 
     def attempt(self, position: Vector, normal: Vector) -> Outcome:
-        """Come in along the normal until the cup touches, then lift straight up. A lifted object is removed."""
+        """Come in along the normal until the cup touches, then lift straight up and take the object away."""
         touch = self.touch(position, normal)
         tip = position + max(_APPROACH - touch.distance, -OVERTRAVEL) * normal
         target = touch.body if touch.distance <= _APPROACH + OVERTRAVEL else 0
@@ -99,7 +99,8 @@ class Bench:
             before = self.data.xipos[others]
             lifted, collided = self._lift(target, tip), collided or self._tool_touches_other_than(target)
             if lifted:
-                self._remove(target)
+                self.remaining.remove(target)
+                take_away(self.model, self.data, target)
             self._settle()
             collided |= bool((np.linalg.norm(self.data.xipos[others] - before, axis=1) > KNOCK).any())
         self._move_tool(np.array(_PARKED))
@@ -109,7 +110,14 @@ class Bench:
     def undone(self) -> Iterator[None]:
         """Whatever is tried inside is taken back."""
         model, data = self.model, self.data
-        arrays = (data.qpos, data.qvel, data.qacc_warmstart, model.geom_contype, model.geom_conaffinity)
+        arrays = (
+            data.qpos,
+            data.qvel,
+            data.qacc_warmstart,
+            model.geom_contype,
+            model.geom_conaffinity,
+            model.dof_damping,
+        )
         copies, remaining = [array.copy() for array in arrays], list(self.remaining)
         yield
         for array, copy in zip(arrays, copies, strict=True):
@@ -135,20 +143,15 @@ class Bench:
         self._suction.on = True
         self._suction.attach(target)
         progress = np.linspace(0, 1, round(_LIFT_SECONDS / self.model.opt.timestep))
-        for height in _LIFT * (1 - np.cos(np.pi * progress)) / 2:
+        for step, height in enumerate(_LIFT * (1 - np.cos(np.pi * progress)) / 2):
             self.data.mocap_pos[0, 2] = tip[2] + height
             mujoco.mj_step(self.model, self.data)
-            self._suction.update()
+            if step % 2:
+                self._suction.update()
             if not self._suction.holding:
                 return False
         self._suction.release()
         return True
-
-    def _remove(self, body: int) -> None:
-        self.remaining.remove(body)
-        geoms = self.model.geom_bodyid == body
-        self.model.geom_contype[geoms] = self.model.geom_conaffinity[geoms] = 0
-        self.data.qpos[self.model.jnt_qposadr[self.model.body_jntadr[body]] + 2] = -10.0
 
     def _pour(self) -> None:
         """Drag lets the objects down gently, so that they pile up instead of scattering."""

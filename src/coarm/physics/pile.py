@@ -51,6 +51,14 @@ def item_bodies(model: mujoco.MjModel) -> list[int]:
     return [body for body in range(model.nbody) if model.body(body).name.startswith(ITEM_PREFIX)]
 
 
+def take_away(model: mujoco.MjModel, data: mujoco.MjData, body: int) -> None:
+    """It sinks slowly, far under the table, where it touches nothing and nothing sees it."""
+    geoms, first = model.geom_bodyid == body, model.body_dofadr[body]
+    model.geom_contype[geoms] = model.geom_conaffinity[geoms] = 0
+    model.dof_damping[first : first + 3] = 10 * model.body_mass[body]
+    data.qpos[model.jnt_qposadr[model.body_jntadr[body]] + 2] = -100.0
+
+
 def tote_walls(size: Sequence[float], height: float) -> Float[np.ndarray, "4 2 3"]:
     """The low and high corner of each wall around an inside of `size`, from the middle of its floor."""
     x, y = size[0] / 2, size[1] / 2

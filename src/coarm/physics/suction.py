@@ -15,6 +15,7 @@ _ANGLES = 2 * np.pi * np.arange(_RIM_POINTS) / _RIM_POINTS
 _CIRCLE = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
 # The middle first, then a ring halfway out, then the rim.
 _PROBES = np.concatenate([[(0, 0)], 0.5 * _CIRCLE[::4], _CIRCLE])
+_VISIBLE = (np.arange(mujoco.mjNGROUP) < 3).astype(np.uint8)
 _DRAWS_IN = 0.001  # the vacuum closes a gap of this much
 _LOAD_LAG = 0.03  # seconds: the rubber rides out a shorter jolt
 
@@ -50,7 +51,7 @@ def feel(
     geoms = np.empty((len(starts), 1), np.int32)
     gaps = np.array(
         [
-            mujoco.mj_ray(model, data, s, axis, None, True, tool_body, g, None)
+            mujoco.mj_ray(model, data, s, axis, _VISIBLE, True, tool_body, g, None)
             for s, g in zip(starts, geoms, strict=True)
         ]
     )
@@ -97,14 +98,14 @@ class Suction:
         self._welds = {
             body: model.equality(f"suction_{model.body(body).name}").id for body in item_bodies(model)
         }
-        self._load = np.zeros((2, 3))
+        self._load, self._load_time = np.zeros((2, 3)), 0.0
 
     @property
     def holding(self) -> bool:
         return self.held is not None
 
     def update(self) -> None:
-        """Call after each step."""
+        """Call after each step, or each few."""
         if self.held is None:
             if self.on:
                 self._try_to_seal()
@@ -122,7 +123,7 @@ class Suction:
         )
         self.model.eq_data[weld, :11] = [*in_item, *in_tool, *relative, 0.1]
         data.eq_active[weld] = True
-        self.held, self._load = body, np.zeros((2, 3))
+        self.held, self._load, self._load_time = body, np.zeros((2, 3)), data.time
 
     def release(self) -> None:
         if self.held is not None:
@@ -151,5 +152,6 @@ class Suction:
         tip, axis = self._tip()
         mujoco.mju_cross(torque, data.xpos[body] - tip, force)
         torque += data.xmat[body].reshape(3, 3) @ generalised[first + 3 : first + 6]
-        self._load += min(model.opt.timestep / _LOAD_LAG, 1) * (np.array([force, torque]) - self._load)
+        elapsed, self._load_time = data.time - self._load_time, data.time
+        self._load += min(elapsed / _LOAD_LAG, 1) * (np.array([force, torque]) - self._load)
         return bears(self.cup, self._load[0], self._load[1], axis)

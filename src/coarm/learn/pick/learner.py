@@ -19,9 +19,10 @@ from coarm.learn.pick.settings import QSettings
 from coarm.learn.pick.spokes import SpokeNetwork
 from coarm.learn.protocol import LearnerState
 from coarm.tasks.pick.sight import Attempt, Sight, cropped, sight_of
-from coarm.tasks.pick.view import View
+from coarm.tasks.pick.view import ROUGHEST, STEEPEST, View
 
 _MOST_UPDATES = 40
+_VARIETY = 30  # attempts, over which the search for unlike cells fades
 
 
 class Memory(NamedTuple):
@@ -67,7 +68,14 @@ class QLearner:
         luck = random.random(len(chance))
         if self.settings.reward != "outcomes":
             return luck, False
-        if random.random() < 0.6:
+        way = random.random()
+        if way < _VARIETY / (_VARIETY + int(state.private["attempts"])):
+            # Ridges and slopes are rare among the cells, and a young network is wrongly sure of them.
+            kinds = np.column_stack(
+                [np.hypot(*view.planes[:, 1:3].T) / STEEPEST, view.planes[:, 3] / ROUGHEST]
+            )
+            return 1 / (1e-3 + np.linalg.norm(kinds - random.random(2), axis=1)), False
+        if way < 0.7:
             return (chance * (1 - chance) + 1e-3) ** 2 / -np.log(luck), False  # where it is least sure
         return np.where(chance > 0.5, 1, 1e-6) * luck, False  # or sure to lift, to learn what that disturbs
 

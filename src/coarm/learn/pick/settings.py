@@ -18,17 +18,17 @@ class QSettings(Section):
     height_mask: bool = False
 
     learning_rate: float = Field(3e-3, gt=0, le=1)
-    weight_decay: float = Field(0.3, ge=0, le=10)
+    weight_decay: float = Field(0.15, ge=0, le=10)
     batch: int = Field(48, ge=1, le=1024)
     updates: int = Field(4, ge=1, le=256, description="for each attempt")
-    early_updates: int = Field(1200, ge=0, le=10_000, description="more, over the number of attempts so far")
+    early_updates: int = Field(500, ge=0, le=10_000, description="more, over the number of attempts so far")
     averaging: float = Field(0.01, gt=0, le=1, description="how fast the averaged, or target, weights follow")
     replay: int = Field(4096, ge=2, le=20_000, description="attempts kept")
     explore: tuple[float, float] = Field(
         (0.7, 0.7), description="the share of attempts, at the start and end"
     )
 
-    least_chance: float = Field(0.7, ge=0, lt=1, description="no pick is offered below this chance of a lift")
+    least_chance: float = Field(0.5, ge=0, lt=1, description="no pick is offered below this chance of a lift")
     clean_weight: float = Field(3.0, ge=0, le=100)
     centre_weight: float = Field(0.1, ge=0, le=10, description="for each cm off centre")
     height_weight: float = Field(3.0, ge=0, le=1000, description="for each m below the top of the pile")

@@ -72,12 +72,10 @@ class SpokeNetwork:
     def apply(self, weights: dict[str, Branch], sight: Sight, key: Array | None = None) -> Heads:
         turn, tint, grey = (0.0, 0.5, 1.0) if key is None else jax.random.uniform(key, (3,))
         above, contrast, rise, colour = self._read(sight, turn)
-        if key is not None:
-            above += NOISE * jax.random.uniform(jax.random.fold_in(key, 1), above.shape, minval=-1)
         seen = jnp.isfinite(above)
         above = jnp.where(seen, above, 0)
         in_colour = grey > 0.1  # some cameras have none
-        contrast *= seen * in_colour * (0.5 + tint) / 60
+        contrast *= in_colour * (0.5 + tint) / 60
         readings = [_squash(above / 0.002), _squash(above / 0.02), 1.0 - seen, 0.5 * _squash(contrast)]
 
         def spokes(rings: int) -> Array:
@@ -96,7 +94,7 @@ class SpokeNetwork:
         )
 
     def _read(self, sight: Sight, turn: Array | float) -> tuple[Array, Array, Array, Array]:
-        """Along each spoke: height over the cell's plane, difference in colour, and slope. Then its colour."""
+        """Along each spoke: height over the plane, difference in colour, and slope. Then own colour."""
         angles = 2 * jnp.pi * (jnp.arange(_SPOKES) + turn) / _SPOKES
         directions = jnp.stack([jnp.cos(angles), jnp.sin(angles)])
         height, slope_down, slope_right = (sight.planes[:, column, None, None] for column in range(3))
@@ -109,13 +107,9 @@ class SpokeNetwork:
         at = row * columns + jnp.clip(sight.cells[:, 1, None, None] + right.astype(int), 0, columns - 1)
 
         above = jnp.ravel(sight.heights)[at] - height - CELL * (slope_down * down + slope_right * right)
-        colours = jnp.reshape(sight.colours, (-1, 3))
-        own = colours[sight.cells[:, 0] * columns + sight.cells[:, 1]].astype(float)
-        contrast = sum(jnp.abs(colours[at, channel] - own[:, channel, None, None]) for channel in range(3))
+        own = sight.colours[sight.cells[:, 0], sight.cells[:, 1]].astype(float)
+        contrast = jnp.abs(jnp.reshape(sight.colours, (-1, 3))[at] - own[:, None, None]).sum(axis=-1)
         return above, contrast, rise, own
-
-
-NOISE = 0.0005
 
 
 def _spread(above: Float[Array, "cells spokes rings"], seen: Array) -> Float[Array, "cells rings"]:

@@ -19,7 +19,7 @@ _APART = 0.006
 
 
 def oracle_pick(bench: Bench) -> tuple[Vector, Vector] | None:
-    """From the top down, the first pick that lifts cleanly; else any that lifts; else one that frees a jam."""
+    """From the top down, the first pick that lifts cleanly, or else lifts, or else frees a jam."""
     lifts = shakes = None
     before = bench.data.xipos[bench.remaining]
     for body in sorted(bench.remaining, key=lambda body: -bench.data.xipos[body, 2]):

@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Float
 
 from coarm.physics.suction import Cup, Vector
-from coarm.tasks.pick.view import CELL, View
+from coarm.tasks.pick.view import CELL, View, fit_robustly
 from coarm.vision.heightmap import Heightmap
 
 MAX_TILT = np.radians(30)
@@ -95,10 +95,7 @@ def surface_at(
     rows, columns = np.clip(offsets + cell, 0, np.array(heightmap.heights.shape) - 1).T
     z = heightmap.heights[rows, columns].astype(float)
     design = np.column_stack([offsets[:, ::-1] * CELL, np.ones(len(z))])[np.isfinite(z)]
-    z, weights = z[np.isfinite(z)], np.ones(len(design))
-    for _ in range(3):  # readings that fall over an edge lose their say
-        plane = np.linalg.lstsq(design * weights[:, None], z * weights)[0]
-        weights = 1 / (1 + ((z - design @ plane) / 0.003) ** 2)
+    plane = fit_robustly(design, z[np.isfinite(z)])
     normal = np.array([-plane[0], -plane[1], 1.0])
     position = np.array([*heightmap.area.centres(cell[0], cell[1]), heightmap.area.min[2] + plane[2]])
     return position, within_cone(normal / np.linalg.norm(normal))

@@ -8,14 +8,16 @@ from jaxtyping import Bool, Float, Int
 
 from coarm.vision.frame import Frame
 from coarm.vision.heightmap import Area, Heightmap, make_heightmap
+from coarm.vision.poses import transform
 
 CELL = 0.002
 CANDIDATES = 1024
 THINNEST = 0.008  # anything lower is the table
 MARGIN = 0.024  # the map shows this much around the area, for the walls of a tote
-_STEEPEST = np.tan(np.radians(37))
-_ROUGHEST = 0.002
+STEEPEST = np.tan(np.radians(33))
+ROUGHEST = 0.002
 _LEAST_SEEN = 0.6
+_FLOOR_ERROR = 0.02
 
 Cells = Int[np.ndarray, "cells 2"]  # row and column
 Planes = Float[np.ndarray, "cells 4"]  # height, slope along the rows, slope along the columns, roughness
@@ -60,9 +62,47 @@ class View:
 def look(frame: Frame, base_from_camera: np.ndarray, zone: Zone) -> tuple[Heightmap, np.ndarray]:
     """The heightmap, and the cells of it that show an object in the zone."""
     heightmap = make_heightmap(frame, base_from_camera, zone.area())
+    _colour_the_holes(heightmap, frame, base_from_camera)
     # A cup cannot stand closer to a wall than this, and a badly placed wall must not pass for an object.
     inside = zone.inside(heightmap.area, inset=0.008 if zone.tote_height else 0.0)
-    return heightmap, inside & (heightmap.heights > THINNEST)
+    return heightmap, inside & (heightmap.heights > _floor(heightmap.heights, inside) + THINNEST)
+
+
+def _floor(heights: np.ndarray, inside: np.ndarray) -> np.ndarray | float:
+    """Where the table shows: a camera that is a little out of true must not make an object of it."""
+    step = 6
+    sample = heights[::step, ::step]
+    rows, columns = np.nonzero(inside[::step, ::step] & (np.abs(sample) < _FLOOR_ERROR))
+    if len(rows) < 0.2 * inside[::step, ::step].sum():
+        return 0.0
+    design, z = np.column_stack([step * rows, step * columns, np.ones(len(rows))]), sample[rows, columns]
+    down, right, level = fit_robustly(design, z)
+    row, column = np.ogrid[: heights.shape[0], : heights.shape[1]]
+    return np.float32(down * row + level) + np.float32(right * column)
+
+
+def fit_robustly(design: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """Least squares in which readings that are millimetres off, as over an edge, lose their say."""
+    weights = np.ones(len(heights))
+    for _ in range(3):
+        fit = np.linalg.lstsq(design * weights[:, None], heights * weights)[0]
+        weights = 1 / (1 + ((heights - design @ fit) / 0.003) ** 2)
+    return fit
+
+
+def _colour_the_holes(heightmap: Heightmap, frame: Frame, base_from_camera: np.ndarray) -> None:
+    """Depth fails along edges, but colour does not. Seen at the height beside it, a hole shows where the edge is."""
+    if heightmap.color is None:
+        return
+    beside = cv2.dilate(np.nan_to_num(heightmap.heights), np.ones((7, 7), np.uint8))
+    rows, columns = np.nonzero(~heightmap.seen)
+    points = np.column_stack(
+        [heightmap.area.centres(rows, columns), heightmap.area.min[2] + beside[rows, columns]]
+    )
+    colour = frame.require_color()
+    pixels = frame.require_intrinsics().project(transform(np.linalg.inv(base_from_camera), points))
+    u, v = np.clip(np.nan_to_num(pixels) + 0.5, 0, np.array(colour.shape[1::-1]) - 1).astype(int).T
+    heightmap.color[rows, columns] = colour[v, u]
 
 
 def survey(
@@ -72,9 +112,7 @@ def survey(
     cells = np.argwhere(on_objects)
     planes, seen = fit_planes(heightmap.heights, cells, cup_radius)
     keep = (
-        (seen >= _LEAST_SEEN)
-        & (np.hypot(planes[:, 1], planes[:, 2]) < _STEEPEST)
-        & (planes[:, 3] < _ROUGHEST)
+        (seen >= _LEAST_SEEN) & (np.hypot(planes[:, 1], planes[:, 2]) < STEEPEST) & (planes[:, 3] < ROUGHEST)
     )
     cells, planes = cells[keep], planes[keep]
     keep = _evenly(cells, most or len(cells))
@@ -97,7 +135,7 @@ def _evenly(cells: Cells, most: int) -> np.ndarray:
 def fit_planes(
     heights: np.ndarray, cells: Cells, cup_radius: float
 ) -> tuple[Planes, Float[np.ndarray, " cells"]]:
-    """The least-squares plane over a square inside the rim at each cell, and the share of it that was seen."""
+    """The least-squares plane over a square inside the rim at each cell, and the share that was seen."""
     if not len(cells):
         return np.empty((0, 4), np.float32), np.empty(0)
     half = max(round(0.7 * cup_radius / CELL), 2)

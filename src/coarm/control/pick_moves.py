@@ -1,0 +1,150 @@
+"""The moves of one pick: approach, grip, check the grip, lift, carry and put down."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from coarm.arm.inverse import inverse, tool_down
+from coarm.arm.limiter import Limiter
+from coarm.cell.cell import Cell
+from coarm.control.mover import Mover
+from coarm.control.paths import PathBlocked, find_route, tool_line, why_blocked
+from coarm.control.pick_guards import PickGuards
+from coarm.errors import CoarmError
+from coarm.physics.bench import OVERTRAVEL
+from coarm.tasks.pick.picks import Pick
+from coarm.tasks.pick.sight import Attempt
+from coarm.vision.heightmap import Heightmap
+from coarm.vision.poses import make_pose
+
+TOUCH_SPEED, TOUCH_FORCE = 0.02, 8.0
+_STANDOFF = 0.025  # the slow part starts this far before the surface that the camera saw
+_PILE_SPEED = 0.25
+_EASE_OUT, _EASE_SPEED = 0.01, 0.05
+_BUMP_FORCE = 25.0  # the tool's own inertia shows as force on faster moves
+
+
+@dataclass(frozen=True, eq=False)
+class Approach:
+    """A pick that the arm can make: poses along its normal, and the limiter for them."""
+
+    hover: np.ndarray
+    standoff: np.ndarray
+    deepest: np.ndarray
+    limiter: Limiter
+    height: float  # of the surface over the table, which is the most that the object can hang below the cup
+
+
+class PickMoves:
+    def __init__(self, cell: Cell) -> None:
+        self.cell, self.guards = cell, PickGuards(cell)
+        self.carry_height = self.guards.empty_height + self.guards.hang
+        self._let_go_at: dict[tuple[float, ...], float] = {}
+
+    def plan(self, pick: Pick, heightmap: Heightmap, start: np.ndarray) -> Approach | None:
+        """None if the arm cannot get there from the joints `start`, and out again."""
+        cell, position, normal = self.cell, pick.position, pick.normal
+        lowest = cell.table.height + cell.limits.clearance + 0.004
+        deepest = max(-OVERTRAVEL, (lowest - position[2]) / normal[2])
+        if deepest > -0.002:
+            return None
+        pose = tool_down(cell.kinematics, position, cell.home)
+        pose[:3, :3] = Rotation.align_vectors(normal, [0, 0, 1])[0].as_matrix() @ pose[:3, :3]
+        out = max((self.guards.empty_height + 0.01 - position[2]) / normal[2], 2 * _STANDOFF)
+        hover, standoff, end = (make_pose(along * normal) @ pose for along in (out, _STANDOFF, deepest))
+        lifted = make_pose((0, 0, self.carry_height - position[2])) @ pose
+        tips = np.array([each[:3, 3] for each in (hover, end, lifted)])
+        limiter = self.guards.into_pile(heightmap, np.vstack([tips, tips[1:] + out * normal]))
+        try:
+            joints = inverse(cell.kinematics, hover, start)
+            find_route(self.guards.travel, start, joints)
+            way_in = tool_line(cell.kinematics, joints, end)
+            way_out = tool_line(cell.kinematics, way_in[-1], make_pose(deepest * normal * (1, 1, 0)) @ lifted)
+        except PathBlocked:
+            return None
+        if why_blocked(limiter, np.vstack([way_in, way_out])):
+            return None
+        return Approach(hover, standoff, end, limiter, position[2] - cell.table.height)
+
+    def take(self, mover: Mover, approach: Approach) -> Attempt:
+        """It ends over the pile, with the gripper off unless it holds something."""
+        limiter, gripper = approach.limiter, mover.gripper
+        mover.move_tool(approach.hover, limiter=self.guards.travel)
+        sealed = lifted = False
+        try:
+            bumped = mover.move_line(
+                approach.standoff, limiter=limiter, tool_speed=_PILE_SPEED, force=_if_felt(mover, _BUMP_FORCE)
+            )
+            if not bumped:
+                gripper.grip()
+                force = _if_felt(mover, TOUCH_FORCE)
+                mover.move_line(
+                    approach.deepest,
+                    limiter=limiter,
+                    tool_speed=TOUCH_SPEED,
+                    until=gripper.holding,
+                    force=force,
+                )
+                sealed = mover.grip()
+        except PathBlocked:
+            sealed = gripper.holding()  # the guard has ended the approach, and the arm is at rest
+        if sealed:
+            x, y, z = self.cell.kinematics.tool_position(mover.commanded)
+            mover.move_line(np.array([x, y, z + _EASE_OUT]), limiter=limiter, tool_speed=_EASE_SPEED)
+            mover.move_line(np.array([x, y, self.carry_height]), limiter=limiter, tool_speed=_PILE_SPEED)
+            lifted = gripper.holding()
+        if not lifted:
+            mover.release()
+        if not sealed:
+            mover.move_line(approach.hover, limiter=limiter, tool_speed=_PILE_SPEED)
+        return Attempt(sealed, lifted, np.nan, np.nan)
+
+    def over(self, place: np.ndarray) -> np.ndarray:
+        """The pose from which the tool comes down to a place."""
+        above = np.array([*place[:2], max(self.carry_height, place[2] + self.guards.hang)])
+        return tool_down(self.cell.kinematics, above, self.cell.home)
+
+    def put(self, mover: Mover, place: np.ndarray, height: float) -> bool:
+        """Carry the object to a place and let go. False if the grip was lost on the way."""
+        guards, gripper, over = self.guards, mover.gripper, self.over(place)
+        joints = inverse(self.cell.kinematics, over, mover.commanded)
+        mover.move_joints(joints, limiter=guards.loaded, until=lambda: not gripper.holding())
+        if not gripper.holding():
+            mover.release()
+            return False
+        arrived = self.lower(mover, place, min(height, guards.hang))
+        mover.release()
+        mover.move_line(over, limiter=guards.travel)
+        return arrived
+
+    def lower(self, mover: Mover, place: np.ndarray, hang: float) -> bool:
+        """Quickly while the object can meet nothing, and then slowly until it is there or touches down."""
+        cell, key = self.cell, tuple(place)
+        # What was put here before may still stand as high as the cup was when it let go.
+        beneath = self._let_go_at.get(key, cell.table.height)
+        start = cell.kinematics.tool_position(mover.commanded)[2]
+        if beneath + hang > start + 0.001:
+            raise CoarmError(
+                f"the place at {place.round(3).tolist()} is full, and the arm still holds an object."
+            )
+        end = max(place[2], cell.table.height + cell.limits.clearance + 0.005)
+        if mover.state.force is None:
+            end = max(end, cell.table.height + hang)
+        slow_from = min(max(beneath + hang + 0.01, end), start)
+        mover.move_line(np.array([*place[:2], slow_from]), limiter=self.guards.travel, tool_speed=_PILE_SPEED)
+        arrived = mover.gripper.holding()
+        if slow_from > end:
+            force = _if_felt(mover, TOUCH_FORCE)
+            mover.move_line(
+                np.array([*place[:2], end]),
+                limiter=self.guards.travel,
+                tool_speed=1.5 * TOUCH_SPEED,
+                force=force,
+            )
+        self._let_go_at[key] = cell.kinematics.tool_position(mover.commanded)[2]
+        return arrived
+
+
+def _if_felt(mover: Mover, force: float) -> float | None:
+    return None if mover.state.force is None else force

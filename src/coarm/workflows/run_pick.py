@@ -1,0 +1,125 @@
+"""`coarm run` with a pick policy."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from coarm.cell.cell import Cell
+from coarm.control.camera_lookout import Lookout, camera_source, open_lookout
+from coarm.control.paths import PathBlocked
+from coarm.control.pick_places import Places, places_of
+from coarm.control.picking import Clearing, Tally
+from coarm.control.session import Session, open_session
+from coarm.errors import CoarmError, InputError
+from coarm.physics.items import ObjectSet
+from coarm.robots.connect import SIM
+from coarm.robots.pile_scenery import PileScenery
+from coarm.tasks.pick.of_cell import SUCTION_TOOLS, zone_of
+from coarm.tasks.pick.play import Scorer
+from coarm.workflows.moved import Moved
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cleared(Moved):
+    """`reached` says that something was picked, and that the area is now empty."""
+
+    attempts: int
+    placed: int
+    places: dict[str, int]
+    dropped: int
+    empty: bool
+
+    def __str__(self) -> str:
+        shares = ", ".join(f"{count} at {name}" for name, count in self.places.items())
+        line = f"Placed {self.placed} objects in {self.attempts} attempts" + (
+            f" ({shares})." if shares else "."
+        )
+        return "\n".join([line + " The pick area is empty." * self.empty, super().__str__()])
+
+
+def run_pick(
+    policy: Scorer,
+    cell: Cell,
+    robot: str | None,
+    place: Sequence[float] | None,
+    objects: ObjectSet,
+    seed: int,
+    **session_options: Any,
+) -> Cleared:
+    is_sim = (robot or cell.robot.address) == SIM
+    if is_sim and cell.tool.kind == "none":
+        cell = cell.changed(tool={"kind": "epick"})
+    if cell.tool.kind not in SUCTION_TOOLS:
+        raise InputError(
+            f"tool.kind is {cell.tool.kind}, and picking needs suction: set it to epick or vacuum."
+        )
+    places = places_of(cell, place, is_sim)
+    pile = PileScenery.heap(cell, objects, seed, places.points) if is_sim else None
+    return clear(policy, cell, robot, places, pile, **session_options)
+
+
+def clear(
+    policy: Scorer,
+    cell: Cell,
+    robot: str | None,
+    places: Places,
+    pile: PileScenery | None,
+    **session_options: Any,
+) -> Cleared:
+    """`pile` is what `sim` has on its table."""
+    tally, stop_reason, job = Tally(), None, None
+    with open_session(robot, cell, scenery=[pile] if pile else [], **session_options) as session:
+        try:
+            with _lookout(session, pile) as lookout:
+                lookout.look(session.robot.read().joints)[0][-1].require_depth()
+                job = Clearing(session.cell, lookout, policy, places)
+                job.run(session.start(_rehearse(session, job), grips=True), tally)
+            stop_reason = None if tally.attempts else "there is nothing to pick."
+        except CoarmError as stop:
+            if isinstance(stop, InputError) and session.trace is None:
+                raise
+            stop_reason = job.moves.guards.explain(stop) if job else str(stop)
+            session.robot.stop(stop_reason)
+    return Cleared(
+        reached=stop_reason is None,
+        error_mm=None,
+        stop_reason=stop_reason,
+        robot=session.robot.identity.name,
+        missed_cycles=session.robot.missed_cycles,
+        late_decisions=session.robot.late_decisions,
+        trace=session.trace.path if session.trace else None,
+        attempts=tally.attempts,
+        placed=sum(tally.placed.values()),
+        places=tally.placed,
+        dropped=tally.dropped,
+        empty=tally.empty,
+    )
+
+
+@contextlib.contextmanager
+def _lookout(session: Session, pile: PileScenery | None) -> Iterator[Lookout]:
+    if pile:
+        yield Lookout(pile.camera, session.cell, pile.camera.pose, pile.camera.capture().require_color())
+    else:
+        with open_lookout(session.cell, camera_source(session.cell, session.robot)) as lookout:
+            yield lookout
+
+
+def _rehearse(session: Session, job: Clearing) -> str:
+    """What the arm will do, in words."""
+    try:
+        session.rehearse(job.dry_run)
+    except PathBlocked as error:
+        raise InputError(
+            f"nothing has moved, since in the twin {job.moves.guards.explain(error)} "
+            "Check the pick area and the places, and start with the tool above pick.tallest."
+        ) from error
+    zone = zone_of(job.cell)
+    places = " or ".join(f"{name} {np.round(point, 3).tolist()}" for name, point in job.places.points.items())
+    return (
+        f"pick what lies in the {zone.size[0]:g} by {zone.size[1]:g} m around {np.round(zone.floor, 3).tolist()}, "
+        f"and let go of it at {places}, until none is left."
+    )
