@@ -5,7 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
+import coarm
 from coarm.cli.main import main
+
+# Tests and the commands that they start compile the same programs many times over.
+os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(Path(__file__).resolve().parents[1] / ".jax_cache"))
+os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", "500000000")
+os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
 
 
 @pytest.fixture(scope="session")
@@ -29,6 +35,14 @@ def cli(capfd, tmp_path, monkeypatch):
         except SystemExit as stop:
             code = stop.code
         out, err = capfd.readouterr()
-        return SimpleNamespace(code=code, out=out, err=err, json=json.loads(out) if "--json" in words else None)
+        return SimpleNamespace(
+            code=code, out=out, err=err, json=json.loads(out) if "--json" in words else None
+        )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def reach_run(tmp_path_factory):
+    """The folder of a default UR10e run. Tests must not change it."""
+    return coarm.train_reach(out=tmp_path_factory.mktemp("trained") / "reach").run

@@ -27,3 +27,23 @@ def length(vectors: Array) -> Array:
 def weighted_sum(weights: Array, rows: Array) -> Array:
     """`weights @ rows` for a few rows. Written out, a batch of these is twenty times faster in XLA."""
     return sum(weights[..., row, None] * rows[..., row, :] for row in range(weights.shape[-1]))
+
+
+def cross(a: Array, b: Array) -> Array:
+    rows = [a[..., i] * b[..., j] - a[..., j] * b[..., i] for i, j in ((1, 2), (2, 0), (0, 1))]
+    return namespace(a, b).stack(rows, axis=-1)
+
+
+@jax.custom_jvp
+def with_slopes(values: Array, slopes: Array, joints: Array) -> Array:
+    """`values`, whose derivative by `joints` is declared to be `slopes` (values x joints).
+
+    Geometry gives these slopes directly. The chain rule through six links takes five times the code,
+    and compiling is much of a short run.
+    """
+    return values
+
+
+with_slopes.defjvp(
+    lambda primals, tangents: (primals[0], (primals[1] * tangents[2][..., None, :]).sum(axis=-1))
+)

@@ -1,15 +1,23 @@
 """How far the arm and its tool are from the table, the obstacles and themselves."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import equinox as eqx
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 
-from coarm.arm.arrays import Array, dot, length, namespace
+from coarm.arm.arrays import Array, cross, dot, length, namespace
 from coarm.arm.distance import segment_to_box, segment_to_segment
 from coarm.arm.kinematics import Kinematics
 from coarm.arm.shapes import BASE, SELF_PAIRS, Capsule
+
+
+class _Nearest(NamedTuple):
+    gap: Float[Array, "... gaps"]
+    point: Float[Array, "... gaps 3"]  # on the capsule's core
+    away: Float[Array, "... gaps 3"]  # the direction in which moving that point opens the gap
+    moved_by: Bool[Array, "gaps 6"]  # the joints that move the point but not the other side
 
 
 class Collision(eqx.Module):
@@ -48,17 +56,16 @@ class Collision(eqx.Module):
         return xp.where((links == BASE)[:, None, None], self.local_ends, placed)
 
     def gaps(self, ends: Float[Array, "... capsules 2 3"]) -> Float[Array, "... gaps"]:
-        xp = namespace(ends)
-        start, end = ends[..., 0, :], ends[..., 1, :]
-        to_table = (xp.minimum(start[..., 2], end[..., 2]) - self.table_height - self.radii)[..., 1:]
-        a, b = np.array(self.pairs).T
-        to_self = segment_to_segment(start[..., a, :], end[..., a, :], start[..., b, :], end[..., b, :])
-        gaps = [to_self - self.radii[a] - self.radii[b], to_table]
-        if len(self.boxes):
-            low, high = self.boxes[:, None, 0], self.boxes[:, None, 1]
-            to_boxes = segment_to_box(start[..., None, 1:, :], end[..., None, 1:, :], low, high)
-            gaps.append((to_boxes - self.radii[1:]).reshape(*to_table.shape[:-1], -1))
-        return xp.concatenate(gaps, axis=-1)
+        return namespace(ends).concatenate([group.gap for group in self._nearest(ends)], axis=-1)
+
+    def slopes(self, frames: Float[Array, "... 6 4 4"]) -> Float[Array, "... gaps 6"]:
+        """How fast each gap opens as each joint turns."""
+        axes, pivots = frames[..., None, :, :3, 2], frames[..., None, :, :3, 3]
+        slopes = [
+            group.moved_by * dot(group.away[..., None, :], cross(axes, group.point[..., None, :] - pivots))
+            for group in self._nearest(self.ends(frames))
+        ]
+        return namespace(frames).concatenate(slopes, axis=-2)
 
     def closing(
         self, joint_change: Float[Array, "... 6"], end_change: Float[Array, "... capsules 2 3"]
@@ -73,6 +80,34 @@ class Collision(eqx.Module):
         others = ["the table", *(f"obstacles[{index}]" for index in range(len(self.boxes)))]
         own = [(self.names[b], f"the arm's {self.names[a]}") for a, b in self.pairs]
         return own + [(name, other) for other in others for name in self.names[1:]]
+
+    def _nearest(self, ends: Float[Array, "... capsules 2 3"]) -> Iterator[_Nearest]:
+        xp = namespace(ends)
+        start, end = ends[..., 0, :], ends[..., 1, :]
+        moved_by = np.arange(6) <= np.array(self.links)[:, None]
+
+        inner, outer = np.array(self.pairs).T
+        point, apart = segment_to_segment(
+            start[..., outer, :], end[..., outer, :], start[..., inner, :], end[..., inner, :]
+        )
+        yield _between(
+            point, apart, self.radii[inner] + self.radii[outer], moved_by[outer] & ~moved_by[inner]
+        )
+
+        start, end, radii, moved_by = start[..., 1:, :], end[..., 1:, :], self.radii[1:], moved_by[1:]
+        lowest = xp.where(start[..., 2:] < end[..., 2:], start, end)
+        yield _Nearest(lowest[..., 2] - self.table_height - radii, lowest, np.array([0.0, 0, 1]), moved_by)
+
+        if count := len(self.boxes):
+            low, high = self.boxes[:, None, 0], self.boxes[:, None, 1]
+            point, apart = segment_to_box(start[..., None, :, :], end[..., None, :, :], low, high)
+            point, apart = (part.reshape(*start.shape[:-2], -1, 3) for part in (point, apart))
+            yield _between(point, apart, xp.tile(radii, count), np.tile(moved_by, (count, 1)))
+
+
+def _between(point: Array, apart: Array, radii: Array, moved_by: np.ndarray) -> _Nearest:
+    distance = length(apart)
+    return _Nearest(distance - radii, point, apart / distance[..., None], moved_by)
 
 
 def _levers(kinematics: Kinematics, inner: Capsule, outer: Capsule) -> list[float]:

@@ -1,8 +1,11 @@
-"""Exact distances from line segments, which are the cores of capsules."""
+"""Where a line segment, the core of a capsule, comes nearest to something else.
+
+Each function gives that point of the segment, and the shortest vector to it from the other thing.
+"""
 
 from jaxtyping import Float
 
-from coarm.arm.arrays import Array, dot, length, namespace
+from coarm.arm.arrays import Array, dot, namespace
 
 
 def segment_to_segment(
@@ -10,7 +13,7 @@ def segment_to_segment(
     end: Float[Array, "... 3"],
     other_start: Float[Array, "... 3"],
     other_end: Float[Array, "... 3"],
-) -> Float[Array, "..."]:
+) -> tuple[Float[Array, "... 3"], Float[Array, "... 3"]]:
     xp = namespace(start, other_start)
     first, second, between = end - start, other_end - other_start, start - other_start
     a, b, c = dot(first, first), dot(first, second), dot(second, second)
@@ -18,7 +21,8 @@ def segment_to_segment(
     along_first = xp.clip((b * e - c * d) / xp.maximum(a * c - b * b, 1e-6 * a * c), 0, 1)
     along_second = xp.clip((b * along_first + e) / c, 0, 1)
     along_first = xp.clip((b * along_second - d) / a, 0, 1)
-    return length(between + along_first[..., None] * first - along_second[..., None] * second)
+    point = start + along_first[..., None] * first
+    return point, point - other_start - along_second[..., None] * second
 
 
 def segment_to_box(
@@ -26,8 +30,8 @@ def segment_to_box(
     end: Float[Array, "... 3"],
     low: Float[Array, "... 3"],
     high: Float[Array, "... 3"],
-) -> Float[Array, "..."]:
-    """Zero where the segment enters the axis-aligned box."""
+) -> tuple[Float[Array, "... 3"], Float[Array, "... 3"]]:
+    """The vector is zero where the segment enters the axis-aligned box."""
     xp = namespace(start, low)
     direction = end - start
     start, direction, low, high = (part[..., None, :] for part in (start, direction, low, high))
@@ -47,4 +51,4 @@ def segment_to_box(
     after = xp.where(falling, 1, kinks).min(axis=-1, keepdims=True)
     fall, rise = -dot(outside(before), direction), dot(outside(after), direction)
     nearest = before + (after - before) * xp.clip(fall / xp.maximum(fall + rise, 1e-9), 0, 1)
-    return length(outside(nearest))[..., 0]
+    return (start + nearest[..., None] * direction)[..., 0, :], outside(nearest)[..., 0, :]

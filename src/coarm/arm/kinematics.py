@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import equinox as eqx
+import jax
 import numpy as np
 from jaxtyping import Float
 
-from coarm.arm.arrays import Array, dot, namespace, weighted_sum
+from coarm.arm.arrays import Array, cross, dot, namespace, weighted_sum, with_slopes
 from coarm.arm.models import Model
 
 # A turn about z is cos * _COSINE + sin * _SINE + _FIXED.
@@ -51,7 +52,16 @@ class Kinematics(eqx.Module):
     def jacobian(self, frames: Float[Array, "... 6 4 4"]) -> Float[Array, "... 6 3"]:
         """The velocity of the tool point for a unit speed of each joint."""
         levers = self.tool(frames)[0][..., None, :] - frames[..., :3, 3]
-        return namespace(frames).cross(frames[..., :3, 2], levers)
+        return cross(frames[..., :3, 2], levers)
+
+    def moving_tool(self, joints: Float[Array, "6"]) -> tuple[Float[Array, "3"], Float[Array, "3"]]:
+        """As `tool`, in JAX, with a derivative that is cheap to take."""
+        frames = self.frames(jax.lax.stop_gradient(joints))
+        position, axis = self.tool(frames)
+        return (
+            with_slopes(position, self.jacobian(frames).T, joints),
+            with_slopes(axis, cross(frames[:, :3, 2], axis).T, joints),
+        )
 
 
 def transform(position: Sequence[float], roll: float = 0, pitch: float = 0, yaw: float = 0) -> np.ndarray:

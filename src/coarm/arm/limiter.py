@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Bool, Float
 
-from coarm.arm.arrays import Array, length, weighted_sum
+from coarm.arm.arrays import Array, length, weighted_sum, with_slopes
 from coarm.arm.collision import Collision
 from coarm.arm.kinematics import Kinematics
 from coarm.arm.shaping import ROUNDING, Limits, shape, steer, stop_steps
@@ -37,6 +37,13 @@ class Limiter(eqx.Module):
 
     def gaps(self, joints: Float[Array, "... 6"]) -> Float[Array, "... gaps"]:
         return self.collision.gaps(self.collision.ends(self.kinematics.frames(joints)))
+
+    def moving_gaps(self, joints: Float[Array, "6"]) -> Float[Array, "gaps"]:
+        """As `gaps`, in JAX, with a derivative that is cheap to take."""
+        frames = self.kinematics.frames(jax.lax.stop_gradient(joints))
+        return with_slopes(
+            self.collision.gaps(self.collision.ends(frames)), self.collision.slopes(frames), joints
+        )
 
     def shape(self, knots: Float[Array, "3 6"], wanted: Float[Array, "6"]) -> Float[Array, "6"]:
         """The next knot, without the guard. Cheap and differentiable, for training."""

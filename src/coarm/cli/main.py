@@ -1,8 +1,10 @@
 """The `coarm` command."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from coarm import commands
 from coarm.errors import CoarmError, unknown_name
@@ -43,12 +45,21 @@ def _call(command: str, flags: list[str], as_json: bool) -> int:
     from coarm.cli.flags import parse
     from coarm.cli.output import to_json
 
+    _keep_compiled_programs()
     call = parse(commands.load(command), f"coarm {command}", flags)
     # Libraries and users' environments print too, and stdout is for the result alone.
     with contextlib.redirect_stdout(sys.stderr):
         result = call()
     print(to_json(result) if as_json else result)
     return 1 if result.fell_short else 0
+
+
+def _keep_compiled_programs() -> None:
+    """Only the command line does this: a library should leave JAX's settings to its caller."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser() / "coarm" / "jax"
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache))
+    os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", "500000000")
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.2")
 
 
 def _fail(message: str, exit_code: int, as_json: bool) -> int:

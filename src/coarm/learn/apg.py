@@ -17,9 +17,12 @@ from coarm.learn.settings import LearnerSettings
 
 
 class APG(LearnerSettings):
-    learning_rate: float = Field(5e-3, gt=0)
-    horizon: int = Field(20, ge=1, le=200)
+    learning_rate: float = Field(1e-2, gt=0)
+    horizon: int = Field(10, ge=1, le=200)
     max_gradient: float = Field(1.0, gt=0)
+    # The share of the gradient that passes back through the policy's own input. With all of it, a policy
+    # that once overshoots gets exploding gradients and never recovers. With none, it is slow to settle.
+    feedback: float = Field(0.6, ge=0, le=1)
 
     def init(self, seed: int, spaces: Spaces) -> LearnerState:
         sizes = (spaces.observation_size, *self.hidden, spaces.action_size)
@@ -33,11 +36,17 @@ class APG(LearnerSettings):
         self, state: LearnerState, rollout: Callable[[Act], tuple[Array, Outcome]]
     ) -> tuple[LearnerState, Outcome]:
         def loss(weights: dict[str, PyTree]) -> tuple[Array, Outcome]:
-            reward, outcome = rollout(lambda observations, _: weights["actor"](observations))
+            def act(observations: Array, _: Array) -> Array:
+                seen = jax.lax.stop_gradient(observations)
+                return weights["actor"](seen + self.feedback * (observations - seen))
+
+            reward, outcome = rollout(act)
             return -reward, outcome
 
         gradient, outcome = jax.grad(loss, has_aux=True)(state.weights)
-        gradient, _ = optax.clip_by_global_norm(self.max_gradient).update(gradient, optax.EmptyState())
+        gradient, _ = optax.clip_by_global_norm(self.max_gradient).update(
+            self.without_frozen(gradient), optax.EmptyState()
+        )
         count = state.private["count"]
         # The last millimetre needs small steps, so the rate falls to nothing over the run.
         rate = self.learning_rate * jnp.cos(jnp.pi / 2 * count / state.private["rounds"]) ** 2

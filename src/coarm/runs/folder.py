@@ -53,7 +53,7 @@ class Run:
     def create(
         cls, out: str | Path | None, kind: str, settings: pydantic.BaseModel, cells: Sequence[Cell] = ()
     ) -> "Run":
-        run = cls(_new_folder(out, kind), kind, len(cells))
+        run = cls(new_folder(out, kind), kind, len(cells))
         write_whole(
             run.path / "settings.toml", tomlkit.dumps(settings.model_dump(mode="json", exclude_none=True))
         )
@@ -143,7 +143,7 @@ class Run:
         return self.path / (f"cell-{index}.toml" if index else "cell.toml")
 
 
-def _new_folder(out: str | Path | None, kind: str) -> Path:
+def new_folder(out: str | Path | None, kind: str) -> Path:
     stem = f"runs/{kind}-{time.strftime('%Y%m%d-%H%M%S')}"
     for attempt in itertools.count(1):
         path = Path(out if out is not None else stem if attempt == 1 else f"{stem}-{attempt}")

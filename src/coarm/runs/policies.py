@@ -27,7 +27,9 @@ def load_policy(path: Path, like: PyTree = None) -> PyTree:
 
 def _blank_policy(path: Path, arrays: dict[str, np.ndarray], notes: dict) -> Policy:
     if notes.get("activation") not in ACTIVATIONS:
-        raise InputError(f"{path}: is the policy of your own learner. From Python, pass that as `learner=`.")
+        raise InputError(
+            f"{path}: is the policy of your own learner. From Python, pass one of its form as `like=`."
+        )
     try:
         shapes = [arrays[f"network.layers.{layer}.weight"].shape for layer in range(len(arrays) // 2)]
         sizes = [shapes[0][0], *(outputs for _, outputs in shapes)]

@@ -1,17 +1,14 @@
 """A trace: one CSV row for each servo step."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
 
 from coarm.arm.arrays import Array
-from coarm.files import writing_whole
 
 COLUMNS = ("episode", "t", *(f"{kind}{joint}" for kind in "qc" for joint in range(1, 7)), "gx", "gy", "gz")
+HEADER = f"{','.join(COLUMNS)}\n".encode()
 
 # Commands keep enough digits for their jerk to be worked out at 500 Hz.
 _ROW = ",".join(["%d", "%.4f", *["%.7f"] * 6, *["%.12f"] * 6, *["%.6f"] * 3]) + "\n"
@@ -27,16 +24,8 @@ class Trace(NamedTuple):
     goal: Float[Array, "*steps 3"]
 
 
-@contextmanager
-def writing_trace(path: Path) -> Iterator[Callable[[Trace], None]]:
-    """Yields a function that adds rows. The file appears once it is whole."""
-    with writing_whole(path) as file:
-        file.write(f"{','.join(COLUMNS)}\n".encode())
-
-        def add(trace: Trace) -> None:
-            steps = len(trace.times)
-            goals = np.broadcast_to(trace.goal, (steps, 3))
-            rows = np.column_stack([np.full(steps, trace.episode), *trace[1:4], goals])
-            file.write((_ROW * steps % tuple(rows.ravel().tolist())).encode())
-
-        yield add
+def trace_rows(trace: Trace) -> bytes:
+    steps = len(trace.times)
+    goals = np.broadcast_to(trace.goal, (steps, 3))
+    rows = np.column_stack([np.full(steps, trace.episode), *trace[1:4], goals])
+    return (_ROW * steps % tuple(rows.ravel().tolist())).encode()

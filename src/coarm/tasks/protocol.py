@@ -25,7 +25,7 @@ class Reward(NamedTuple):
 
 
 class Task(Protocol):
-    """Actions run from -1 to 1. A task that needs chance within an episode keeps a key in its state."""
+    """Actions run from -1 to 1. A task that needs chance within an episode keeps a seed in its state."""
 
     @property
     def action_size(self) -> int: ...

@@ -103,8 +103,9 @@ def _resume_command(run: Run) -> str:
 def _require_finite(driver: Driver, run: Run, rounds: int) -> None:
     if not driver.is_finite():
         raise CoarmError(
-            f"{run.path}: training turned to NaN by step {rounds * driver.steps_per_round:,}, and has stopped "
-            "with no policy. Look for a reward or an observation that is not finite, or lower the learning rate."
+            f"{run.path}: training turned to NaN by step {rounds * driver.steps_per_round:,}, and has "
+            "stopped with no policy. Look for a reward or an observation that is not finite, or lower the "
+            "learning rate."
         )
 
 

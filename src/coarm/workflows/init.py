@@ -15,7 +15,7 @@ class NewCell(Result):
     arm: str
 
     def __str__(self) -> str:
-        return f"Wrote {self.cell}. Describe your tool and table in it, then: coarm train reach --cell {self.cell}"
+        return f"Wrote {self.cell}. Set your tool and table in it, then: coarm train reach --cell {self.cell}"
 
 
 def init(*, arm: str = DEFAULT_ARM, out: Path = Path("cell.toml")) -> NewCell:

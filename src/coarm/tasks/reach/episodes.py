@@ -14,6 +14,7 @@ START_SPREAD = 0.3  # radians from home, on each joint
 EPISODE_STEPS = 100
 HOLD_STEPS = 30
 
+_BATCH = 256
 _RAREST = 0.02  # the smallest share of a region that may be usable
 
 
@@ -21,31 +22,34 @@ def draw_starts(cell: Cell, random: np.random.Generator, count: int) -> Float[Ar
     limits = cell.limiter.limits
     low = np.maximum(cell.home - START_SPREAD, limits.lower)
     high = np.minimum(cell.home + START_SPREAD, limits.upper)
-    fault = "nearly every pose around arm.home_deg touches something. Choose a home with more room."
-    return _draw(random, low, high, count, lambda joints: is_clear(cell, joints), fault)
+    return _usable(
+        lambda size: random.uniform(low, high, (size, 6)),
+        lambda joints: is_clear(cell, joints),
+        count,
+        "nearly every pose around arm.home_deg touches something. Choose a home with more room.",
+    )
 
 
-def draw_goals(cell: Cell, random: np.random.Generator, count: int) -> Float[Array, "count 3"]:
-    """Anywhere in the workspace, but for where an obstacle leaves the arm no room."""
+def draw_goals(
+    cell: Cell, random: np.random.Generator, count: int, evenness: float = 1
+) -> Float[Array, "count 3"]:
+    """Anywhere in the workspace where the obstacles leave room. Evenness below 1 favours its faces."""
     low, high = np.array(cell.workspace.min), np.array(cell.workspace.max)
-    if not cell.obstacles:
-        return random.uniform(low, high, (count, 3))
-    fault = "the obstacles leave the arm almost nowhere to go in the workspace. Move them, or the workspace."
-    return _draw(random, low, high, count, lambda goals: is_clear(cell, joints_at(cell, goals)), fault)
+    return _usable(
+        lambda size: low + (high - low) * random.beta(evenness, evenness, (size, 3)),
+        lambda goals: is_clear(cell, joints_at(cell, goals)) if cell.obstacles else np.ones(len(goals), bool),
+        count,
+        "the obstacles leave the arm almost nowhere to go in the workspace. Move them, or the workspace.",
+    )
 
 
-def _draw(
-    random: np.random.Generator,
-    low: np.ndarray,
-    high: np.ndarray,
-    count: int,
-    usable: Callable[[np.ndarray], np.ndarray],
-    fault: str,
+def _usable(
+    draw: Callable[[int], np.ndarray], is_usable: Callable[[np.ndarray], np.ndarray], count: int, fault: str
 ) -> np.ndarray:
     kept: list[np.ndarray] = []
     while sum(map(len, kept)) < count:
-        candidates = random.uniform(low, high, (512, len(low)))
-        kept.append(candidates[usable(candidates)])
-        if len(kept) >= 4 and sum(map(len, kept)) < _RAREST * 512 * len(kept):
+        candidates = draw(_BATCH)
+        kept.append(candidates[is_usable(candidates)])
+        if len(kept) >= 8 and sum(map(len, kept)) < _RAREST * _BATCH * len(kept):
             raise InputError(fault)
     return np.concatenate(kept)[:count]

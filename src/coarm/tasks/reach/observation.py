@@ -1,11 +1,14 @@
 """What a reach policy sees. Training, MuJoCo and the real arm all call `observe`."""
 
+import jax
 import jax.numpy as jnp
 from jaxtyping import Float
 
 from coarm.arm.arrays import Array, length
 from coarm.arm.kinematics import Kinematics
 from coarm.arm.spline import DECISION_PERIOD
+
+OBSERVATION_SIZE = 33
 
 _NEAR = 0.03  # metres
 _NEAR_TILT = 0.1  # radians
@@ -20,22 +23,22 @@ def observe(
     measured: Float[Array, "6"],
     goal: Float[Array, "3"],
 ) -> Float[Array, "observation"]:
-    """Each error comes twice: plain, to steer by, and magnified near zero, to settle by.
+    """`home` and the speed limit are those of training. `knots` are the last three that were committed.
 
-    `home` and the speed limit are those of training. `knots` are the last three that were committed.
+    Errors come plain, to steer by, and magnified near zero, to settle by. The magnified ones come for the
+    command too: it shows at once where the arm will be after its delay.
     """
-    position, axis = kinematics.tool(kinematics.frames(measured))
-    error, tilt = goal - position, tilt_error(axis)
+    positions, axes = jax.vmap(kinematics.moving_tool)(jnp.stack([measured, knots[2]]))
+    errors, tilts = goal - positions, tilt_error(axes)
     return jnp.concatenate(
         [
             measured - home,
             (knots[2] - knots[1]) / (DECISION_PERIOD * speed),
-            # How far the command runs ahead of the arm tells of the delay.
             (knots[2] - measured) / (_LEAD_SECONDS * speed),
-            3 * error,
-            error / (length(error) + _NEAR),
-            2 * tilt[:2],
-            tilt[:2] / (length(tilt) + _NEAR_TILT),
+            3 * errors[0],
+            2 * tilts[0, :2],
+            (errors / (length(errors)[:, None] + _NEAR)).ravel(),
+            (tilts[:, :2] / (length(tilts)[:, None] + _NEAR_TILT)).ravel(),
         ]
     )
 

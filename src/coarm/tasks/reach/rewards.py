@@ -21,24 +21,23 @@ class Situation(NamedTuple):
     tilt: Float[Array, ""]  # radians from straight down
     action: Float[Array, "6"]
     speed: Float[Array, "6"]  # as commanded, in fractions of the limit
-    acceleration: Float[Array, "6"]  # likewise
+    previous_speed: Float[Array, "6"]  # likewise, a step earlier
     gaps: Float[Array, "gaps"]  # metres to the table, the obstacles and the arm itself
     clearance: Float[Array, ""]  # the gap that the guard insists on
-    tolerance: Float[Array, ""]
-    tilt_tolerance: Float[Array, ""]
 
 
 def distance(now: Situation) -> Array:
     """In log distance, halving the error pays the same at a metre as at a few millimetres."""
-    return -jnp.log1p(now.distance / now.tolerance)
+    return -jnp.log1p(now.distance / 0.007)
 
 
 def tilt(now: Situation) -> Array:
-    return -jnp.log1p(now.tilt / now.tilt_tolerance)
+    return -jnp.log1p(now.tilt / 0.025)
 
 
 def smoothness(now: Situation) -> Array:
-    return -jnp.sum(now.acceleration**2)
+    """On the change asked for, not the one allowed, which has no slope once the limiter cuts it."""
+    return -jnp.sum((now.action - now.previous_speed) ** 2)
 
 
 def wrist(now: Situation) -> Array:
@@ -53,8 +52,8 @@ def clearance(now: Situation) -> Array:
 
 REWARDS = {
     "distance": Reward(distance, 1.0),
-    "tilt": Reward(tilt, 0.5),
-    "smoothness": Reward(smoothness, 0.05),
+    "tilt": Reward(tilt, 1.0),
+    "smoothness": Reward(smoothness, 1.0),
     "wrist": Reward(wrist, 0.5),
     "clearance": Reward(clearance, 0.5),
 }

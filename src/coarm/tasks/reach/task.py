@@ -13,6 +13,7 @@ from coarm.arm.arrays import Array, length
 from coarm.arm.limiter import Limiter
 from coarm.arm.spline import DECISION_PERIOD
 from coarm.cell.cell import Cell
+from coarm.errors import require_range
 from coarm.tasks.protocol import Reward, Verdict
 from coarm.tasks.reach import servo
 from coarm.tasks.reach.episodes import EPISODE_STEPS, HOLD_STEPS, draw_goals, draw_starts
@@ -24,7 +25,7 @@ TILT_DEG = 0.5
 
 _POOL = 4096
 _SENSOR_NOISE = 5e-5  # radians, one standard deviation
-_SAG = 3e-4  # likewise: how far an unknown load leaves a joint from its target
+_SAG = 2e-4  # likewise: how far an unknown load leaves a joint from its target
 
 
 class ReachState(NamedTuple):
@@ -65,12 +66,15 @@ class ReachTask(eqx.Module):
         rewards: Mapping[str, Reward] = REWARDS,
         seed: int = 0,
     ) -> None:
+        require_range("tolerance", tolerance, 1e-5, 1)
+        require_range("tilt_deg", tilt_deg, 1e-3, 180)
         random = np.random.default_rng(seed)
         self.limiter, self.home = cell.limiter, cell.home
         self.tolerance, self.tilt_tolerance = np.array(tolerance), np.array(np.radians(tilt_deg))
         self.terms = tuple((name, reward) for name, reward in rewards.items() if reward.weight != 0)
         self.starts = draw_starts(cell, random, _POOL)
-        self.goals = draw_goals(cell, random, _POOL)
+        # Half the goals lie near the workspace's faces and corners, where a policy is otherwise weakest.
+        self.goals = np.concatenate([draw_goals(cell, random, _POOL // 2, evenness) for evenness in (1, 0.3)])
         self.pulls = servo.response(
             random.uniform(*cell.servo.delay_ms, _POOL) / 1000,
             random.uniform(*cell.servo.lag_ms, _POOL) / 1000,
@@ -116,23 +120,20 @@ class ReachTask(eqx.Module):
         return state._replace(goal=self.limiter.kinematics.tool_position(later.joints))
 
     def _situation(self, state: ReachState, action: Float[Array, "6"]) -> Situation:
-        kinematics, collision, limits = self.limiter.kinematics, self.limiter.collision, self.limiter.limits
-        frames = kinematics.frames(state.joints)
-        position, axis = kinematics.tool(frames)
+        kinematics, limits = self.limiter.kinematics, self.limiter.limits
+        position, axis = kinematics.moving_tool(state.joints)
         before, speed = jnp.diff(state.knots[-3:], axis=0) / DECISION_PERIOD
         return Situation(
             joints=state.joints,
             home=self.home,
-            frames=frames,
+            frames=kinematics.frames(state.joints),
             tool_position=position,
             goal=state.goal,
             distance=length(state.goal - position),
             tilt=2 * jnp.arcsin(jnp.minimum(length(tilt_error(axis)) / 2, 0.9999)),
             action=action,
             speed=speed / limits.speed,
-            acceleration=(speed - before) / (DECISION_PERIOD * limits.acceleration),
-            gaps=collision.gaps(collision.ends(frames)),
+            previous_speed=before / limits.speed,
+            gaps=self.limiter.moving_gaps(state.joints),
             clearance=limits.clearance,
-            tolerance=self.tolerance,
-            tilt_tolerance=self.tilt_tolerance,
         )

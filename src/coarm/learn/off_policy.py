@@ -1,0 +1,90 @@
+"""What SAC and DDPG share: replay, a warm-up, slowly moving targets and several updates a round."""
+
+from abc import abstractmethod
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jaxtyping import PyTree
+from pydantic import Field
+
+from coarm.arm.arrays import Array
+from coarm.learn import replay
+from coarm.learn.networks import Network, Policy
+from coarm.learn.optimiser import adam_step, new_moments
+from coarm.learn.protocol import LearnerState, Spaces, Steps
+from coarm.learn.settings import LearnerSettings
+
+Weights = dict[str, PyTree]
+
+
+class OffPolicy(LearnerSettings):
+    learning_rate: float = Field(2e-3, gt=0)
+    final_rate: float = Field(1.0, gt=0, le=1)  # the share of the learning rate left at the end of the run
+    discount: float = Field(0.99, ge=0, le=1)
+    target_rate: float = Field(0.02, gt=0, le=1)
+    batch: int = Field(128, ge=1, le=65_536)
+    updates: int = Field(1, ge=1, le=1024)  # for each step of the agent's arms
+    capacity: int = Field(100_000, ge=1, le=10_000_000)
+    warm_up: int = Field(100, ge=0)  # steps in the replay before it stops acting at random
+
+    @abstractmethod
+    def new_weights(self, random: np.random.Generator, spaces: Spaces) -> Weights: ...
+
+    @abstractmethod
+    def followed(self, weights: Weights) -> Weights:
+        """The networks that have a target."""
+
+    @abstractmethod
+    def explore(self, weights: Weights, observations: Array, noise: Array) -> Array: ...
+
+    @abstractmethod
+    def loss(self, weights: Weights, targets: Weights, batch: Steps, noise: Array) -> Array:
+        """The sum of all networks' losses. `noise` is two standard normal draws for each action."""
+
+    def init(self, seed: int, spaces: Spaces) -> LearnerState:
+        weights = self.new_weights(np.random.default_rng(seed), spaces)
+        private = {
+            "targets": self.followed(weights),
+            "replay": replay.new_replay(self.capacity, spaces),
+            "count": np.int32(0),
+            "planned": np.float32(spaces.rounds * self.updates),
+        }
+        return LearnerState(weights, new_moments(weights), private)
+
+    def started(self, state: LearnerState, earlier: Weights) -> LearnerState:
+        state = super().started(state, earlier)
+        return state._replace(private=state.private | {"targets": self.followed(state.weights)})
+
+    def act(self, state: LearnerState, observations: Array, key: Array) -> Array:
+        noise = jax.random.normal(key, (len(observations), state.weights["actor"].action_size))
+        warm = state.private["replay"].added >= self.warm_up
+        return jnp.where(warm, self.explore(state.weights, observations, noise), jnp.tanh(noise))
+
+    def update(self, state: LearnerState, steps: Steps, key: Array) -> LearnerState:
+        memory = replay.add(state.private["replay"], steps)
+        batch_key, noise_key = jax.random.split(key)
+        batches = replay.sample(memory, batch_key, (self.updates, self.batch), steps)
+        noises = jax.random.normal(noise_key, (self.updates, 2, *batches.action.shape[1:]))
+
+        def learn(carry: tuple, drawn: tuple[Steps, Array]) -> tuple[tuple, None]:
+            weights, moments, targets, count = carry
+            gradient = self.without_frozen(jax.grad(self.loss)(weights, targets, *drawn))
+            rate = self.learning_rate * (1 - (1 - self.final_rate) * count / state.private["planned"])
+            weights, moments = adam_step(weights, gradient, moments, count, rate)
+            targets = optax.incremental_update(self.followed(weights), targets, self.target_rate)
+            return (weights, moments, targets, count + 1), None
+
+        carry = (state.weights, state.moments, state.private["targets"], state.private["count"])
+        (weights, moments, targets, count), _ = jax.lax.scan(learn, carry, (batches, noises))
+        return LearnerState(
+            weights, moments, state.private | {"targets": targets, "replay": memory, "count": count}
+        )
+
+    def policy(self, weights: Weights) -> Policy:
+        return weights["actor"]
+
+
+def value(critic: Network, observations: Array, actions: Array) -> Array:
+    return critic(jnp.concatenate([observations, actions], axis=-1))[..., 0]

@@ -1,0 +1,112 @@
+"""The settings of a run, as `--config` reads them and as its settings.toml keeps them."""
+
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from coarm.cell.section import Section
+from coarm.consensus.settings import ConsensusSettings
+from coarm.documents import validated
+from coarm.learn.apg import APG
+from coarm.learn.ddpg import DDPG
+from coarm.learn.sac import SAC
+from coarm.tasks.reach.task import TILT_DEG, TOLERANCE
+
+LEARNERS = {"apg": APG, "sac": SAC, "ddpg": DDPG}
+
+
+def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """A copy of `base` with `changes`, table by table."""
+    result = {name: merged(value, {}) if isinstance(value, dict) else value for name, value in base.items()}
+    for name, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(result.get(name), dict)
+        result[name] = merged(result[name], value) if both_tables else value
+    return result
+
+
+class RunSettings(Section):
+    """What every kind of training has."""
+
+    seed: int = Field(0, ge=0, lt=2**31)
+    until: float | None = Field(None, ge=0, le=1)
+    consensus: ConsensusSettings = ConsensusSettings()
+    # The names of what came from Python, such as a learner, which a resume must bring again.
+    own_code: tuple[str, ...] = ()
+
+
+class StepSettings(RunSettings):
+    """For the learners that go step by step. What is left out comes from `DEFAULTS`, by the algorithm."""
+
+    DEFAULTS: ClassVar[dict[str, dict[str, Any]]]
+
+    algo: Literal["apg", "sac", "ddpg"]
+    steps: int = Field(ge=1, le=2_000_000_000)  # for each agent, over all its arms
+    check_every: int = Field(ge=1)  # steps
+    arms_per_agent: int = Field(ge=1, le=4096)
+    learner: dict[str, Any]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_algo(cls, stated: dict[str, Any]) -> dict[str, Any]:
+        algo = stated.get("algo", next(iter(cls.DEFAULTS)))
+        if not isinstance(algo, str) or algo not in cls.DEFAULTS:
+            raise ValueError(f"algo is {algo!r}. Choose from: {', '.join(cls.DEFAULTS)}")
+        filled = merged(cls.DEFAULTS[algo] | {"algo": algo}, stated)
+        if (
+            isinstance(filled["learner"], dict)
+            and isinstance(arms := filled["arms_per_agent"], int)
+            and arms > 0
+        ):
+            usual, learner = cls.DEFAULTS[algo], filled["learner"]
+            if "updates" in usual["learner"] and "updates" not in stated.get("learner", {}):
+                learner["updates"] = max(1, learner["updates"] * arms // usual["arms_per_agent"])
+            filled["learner"] = validated(LEARNERS[algo], learner, "learner").model_dump()
+        return filled
+
+    @model_validator(mode="after")
+    def _has_bounded_checks(self) -> Self:
+        if self.steps > 100_000 * self.check_every:
+            raise ValueError("that is over 100,000 checks. Raise check_every")
+        return self
+
+    def build_learner(self) -> APG | SAC | DDPG:
+        return LEARNERS[self.algo](**self.learner)
+
+
+_OFF_POLICY = {"learning_rate": 4e-3, "final_rate": 0.02, "discount": 0.92, "target_rate": 0.05, "updates": 4}
+
+
+class TaskSettings(StepSettings):
+    DEFAULTS: ClassVar = {
+        "apg": {"steps": 480_000, "check_every": 48_000, "arms_per_agent": 32, "learner": {}},
+        **{
+            algo: {"steps": 160_000, "check_every": 3200, "arms_per_agent": 16, "learner": _OFF_POLICY}
+            for algo in ("sac", "ddpg")
+        },
+    }
+
+    hindsight: int = Field(1, ge=0, le=64)  # relabelled steps for each real one, for SAC and DDPG
+
+
+class ReachSettings(TaskSettings):
+    # Gradients through the model keep the tool upright with little urging. With more, it dares not move.
+    DEFAULTS: ClassVar = merged(TaskSettings.DEFAULTS, {"apg": {"rewards": {"tilt": 0.3}}})
+
+    tolerance: float = Field(TOLERANCE, ge=1e-5, le=1)
+    tilt_deg: float = Field(TILT_DEG, ge=1e-3, le=180)
+    rewards: dict[str, float] = {}  # weights, by the name of the term
+
+
+class GymSettings(StepSettings):
+    DEFAULTS: ClassVar = {
+        algo: {
+            "steps": 20_000,
+            "check_every": 500,
+            "arms_per_agent": 4,
+            "learner": {"learning_rate": 3e-3, "final_rate": 0.1, "discount": 0.98, "updates": 4},
+        }
+        for algo in ("sac", "ddpg")
+    }
+
+    env: str
+    until: float | None = None  # a mean return

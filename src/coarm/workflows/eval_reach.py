@@ -1,0 +1,113 @@
+"""Measuring a reach policy in MuJoCo."""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import jax
+import numpy as np
+
+from coarm.arm.arrays import Array
+from coarm.cell.cell import Cell
+from coarm.compiling import compile_ahead
+from coarm.control.evaluation import BATCH, Decide, Episodes, Scores, score, standard_episodes
+from coarm.control.reach import ReachController
+from coarm.files import writing_whole
+from coarm.progress import progress_bar
+from coarm.report.rates import confidence_interval, percent
+from coarm.runs.trace import HEADER, trace_rows
+from coarm.workflows.result import Result
+
+
+@dataclass(frozen=True)
+class ReachEvaluation(Result):
+    """MuJoCo's figures. An episode's error and tilt are the worst of its last 1.5 s."""
+
+    arm: str
+    episodes: int
+    success_rate: float
+    confidence_interval: tuple[float, float]  # 95%
+    tolerance: float
+    tilt_deg: float
+    error_mm: dict[str, float]
+    tilt_error_deg: dict[str, float]
+    collisions: int  # episodes with any contact
+    guard_rate: float  # decisions that the guard refused
+
+    def __str__(self) -> str:
+        low, high = self.confidence_interval
+        return (
+            f"{self.arm} in MuJoCo: {percent(self.success_rate)} of {self.episodes:,} episodes within "
+            f"{self.tolerance * 1000:g} mm and {self.tilt_deg:g} degrees "
+            f"(95% interval {percent(low)} to {percent(high)}).\n"
+            f"Error: median {self.error_mm['median']:.2f} mm, 99th percentile {self.error_mm['p99']:.2f} mm. "
+            f"Collisions: {self.collisions}."
+        )
+
+
+class Measured(NamedTuple):
+    summary: ReachEvaluation
+    scores: Scores
+    succeeded: np.ndarray
+    sample: Episodes  # the first batch
+
+
+def prepare_decisions(like: ReachController) -> Callable[[ReachController], Decide]:
+    """Start compiling for controllers of this form, which can go on while one is trained."""
+    joints = np.zeros((BATCH, 6), np.float32)
+    example = (like.limiter.at_rest(joints), joints, joints[:, :3])
+    decide = compile_ahead(lambda controller, *rows: jax.vmap(controller.decide)(*rows), like, *example)
+
+    def bind(controller: ReachController) -> Decide:
+        placed = jax.device_put(controller)
+        return lambda *rows: decide(placed, *rows)
+
+    return bind
+
+
+def measure(
+    cell: Cell,
+    decide: Decide,
+    tolerance: float,
+    tilt_deg: float,
+    episodes: int,
+    seed: int,
+    goals: Array | None = None,
+    trace: Path | None = None,
+) -> Measured:
+    batches: list[Scores] = []
+    with (
+        progress_bar("Evaluating in MuJoCo", episodes) as show,
+        writing_whole(trace) if trace else contextlib.nullcontext() as file,
+    ):
+        for batch in standard_episodes(cell, decide, episodes, seed, goals):
+            done = BATCH * len(batches)
+            if not batches:
+                sample = batch
+            if file:
+                file.write(b"" if batches else HEADER)
+                file.writelines(trace_rows(batch.trace(row, done + row)) for row in range(len(batch.goals)))
+            batches.append(score(batch))
+            show(done + len(batch.goals), "")
+
+    scores = Scores(*map(np.concatenate, zip(*batches, strict=True)))
+    succeeded = scores.successes(tolerance, tilt_deg)
+    summary = ReachEvaluation(
+        arm=cell.arm_name,
+        episodes=episodes,
+        success_rate=float(succeeded.mean()),
+        confidence_interval=confidence_interval(int(succeeded.sum()), episodes),
+        tolerance=tolerance,
+        tilt_deg=tilt_deg,
+        error_mm=_spread(1000 * scores.error),
+        tilt_error_deg=_spread(scores.tilt_deg),
+        collisions=int(scores.contact.sum()),
+        guard_rate=float(scores.guard_rate.mean()),
+    )
+    return Measured(summary, scores, succeeded, sample)
+
+
+def _spread(values: np.ndarray) -> dict[str, float]:
+    return dict(zip(("median", "p99", "max"), np.percentile(values, [50, 99, 100]).tolist(), strict=True))

@@ -1,0 +1,90 @@
+"""Training with the learners that go step by step: apg, SAC, DDPG, or a user's own."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import jax
+
+from coarm.cell.cell import Cell
+from coarm.errors import InputError
+from coarm.learn.protocol import Learner, ModelLearner, Spaces
+from coarm.learn.settings import LearnerSettings
+from coarm.runs.folder import Run
+from coarm.runs.tensors import fill_tree, load_arrays, save_tree
+from coarm.training.rounds import horizon
+from coarm.training.session import Schedule
+from coarm.training.settings import LEARNERS, StepSettings
+from coarm.workflows.training import Training, TrainOptions
+
+Settings = TypeVar("Settings", bound=StepSettings)
+
+_START = "start.safetensors"
+
+
+class Stepwise(Training[Settings]):
+    def __init__(
+        self,
+        kind: str,
+        shape: type[Settings],
+        options: TrainOptions,
+        flags: dict[str, Any],
+        learner: Learner | ModelLearner | None,
+        from_: Path | None,
+        own_code: Sequence[str] = (),
+    ) -> None:
+        if learner is not None and flags["algo"] is not None:
+            raise InputError("give algo or learner, not both.")
+        if name := next((name for name, built_in in LEARNERS.items() if type(learner) is built_in), None):
+            # One of ours is only settings, which the run folder can keep.
+            flags = flags | {"algo": name, "learner": learner.model_dump(exclude_unset=True)}  # type: ignore[union-attr]
+            learner = None
+        elif learner is not None:
+            flags = flags | {"algo": "apg" if isinstance(learner, ModelLearner) else "sac"}
+            own_code = [*own_code, "learner"]
+        super().__init__(kind, shape, options, flags, own_code)
+        self.learner: Any = learner or self.settings.build_learner()
+
+        self._start = None if from_ is None else Run.open(from_).path / "weights.safetensors"
+        if self.resumed:
+            if from_ is not None:
+                raise InputError("--resume goes on from the run's own checkpoint. Leave out --from.")
+            self._start = start if (start := self.resumed.path / _START).exists() else None
+
+        per_round = self.settings.arms_per_agent * horizon(self.learner)
+        self.schedule = Schedule(
+            rounds=math.ceil(self.settings.steps / per_round),
+            check_every=math.ceil(self.settings.check_every / per_round),
+            until=self.settings.until,
+            score="mean_return" if kind == "gym" else "success_rate",
+        )
+
+    def prepare(self, observation_size: int, action_size: int) -> None:
+        """All agents start from the same weights."""
+        spaces = Spaces(observation_size, action_size, self.schedule.rounds)
+        self.state = self.learner.init(self.settings.seed, spaces)
+        ours = isinstance(self.learner, LearnerSettings)
+        weights = self.state.weights
+        if self._start:
+            earlier = fill_tree(weights, load_arrays(self._start)[0], self._start)
+            self.state = (
+                self.learner.started(self.state, earlier) if ours else self.state._replace(weights=earlier)
+            )
+        elif ours and any(self.learner.frozen.values()):
+            raise InputError(
+                "learner.frozen keeps layers as an earlier run left them. Name that run with --from."
+            )
+        self.connect(
+            self.state, self.learner.trained(weights) if ours else jax.tree.map(lambda _: True, weights)
+        )
+
+    def start(self, cells: Sequence[Cell] = ()) -> Run:
+        run = super().start(cells)
+        if self._start and not self.resumed:
+            save_tree(run.path / _START, self.state.weights, {})
+        return run
+
+    def save_weights(self, run: Run, driver: Any) -> None:
+        """The first agent's, critics too, for a later run's --from."""
+        save_tree(run.path / "weights.safetensors", driver.weights(), {})

@@ -1,0 +1,202 @@
+"""What all `coarm train` commands share: their options, and the way from those to a finished run."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Generic, TypedDict, TypeVar
+
+from jaxtyping import PyTree
+from typing_extensions import Doc
+
+from coarm.cell.cell import Cell
+from coarm.consensus.exchange import Consensus, size_in_bytes
+from coarm.consensus.graphs import GRAPHS, read_edges
+from coarm.consensus.rules import Mixer
+from coarm.consensus.settings import ConsensusSettings, Rule
+from coarm.documents import read_toml, validated
+from coarm.errors import InputError, unknown_name
+from coarm.learn.protocol import LearnerState
+from coarm.progress import say
+from coarm.runs.folder import Progress, Run
+from coarm.training.members import Member
+from coarm.training.session import Driver, Schedule, train
+from coarm.training.settings import RunSettings, merged
+from coarm.training.team import Team
+from coarm.workflows.result import PYTHON_ONLY, Result
+
+Settings = TypeVar("Settings", bound=RunSettings)
+
+
+class TrainOptions(TypedDict, total=False):
+    seed: Annotated[int, Doc("The same seed repeats a run exactly on the same machine.")]
+    out: Annotated[Path, Doc("The run folder to make. Without it, a new one in runs/.")]
+    until: Annotated[float, Doc("Stop at the first check with this success rate (for gym: mean return).")]
+    resume: Annotated[Path, Doc("Go on with this run, from its last checkpoint and with its own settings.")]
+    config: Annotated[Path, Doc("A TOML file of settings, like a run's settings.toml. Flags override it.")]
+    agents: Annotated[int, Doc("How many agents learn by consensus, each from its own experience.")]
+    graph: Annotated[str, Doc("ring (the default), line, star, complete, exponential, or a file of edges.")]
+    rule: Annotated[Rule, Doc("How agents mix. The default, average, is stable on any connected graph.")]
+    mix_every: Annotated[int, Doc("Rounds between exchanges.")]
+    ray: Annotated[str, Doc("Run each agent as a Ray actor: local, or a cluster's address.")]
+    staleness: Annotated[int, Doc("On Ray: do not wait for neighbours, and use messages up to this old.")]
+    mixer: Annotated[Mixer, PYTHON_ONLY]
+
+
+@dataclass(frozen=True)
+class Trained(Result):
+    run: Path
+    seconds: float  # of this command; after a resume, that is the rest of the run
+    consensus_error: float
+    bytes_per_agent: int  # sent, on average
+
+
+class Training(Generic[Settings]):
+    """Checks all input first. Nothing is written before `start`."""
+
+    def __init__(
+        self,
+        kind: str,
+        shape: type[Settings],
+        options: TrainOptions,
+        flags: dict[str, Any],
+        own_code: Sequence[str] = (),
+    ) -> None:
+        """`flags` are the command's own settings, with None for each that was not given."""
+        self.began, self.kind, self.options = time.monotonic(), kind, options
+        for name in options.keys() - TrainOptions.__annotations__:
+            raise unknown_name("option", name, TrainOptions.__annotations__)
+        own_code = sorted([*own_code, *(["mixer"] if options.get("mixer") else [])])
+        stated = merged(_given(flags), _shared_flags(options))
+
+        resume, config = options.get("resume"), options.get("config")
+        self.resumed = None if resume is None else Run.open(resume)
+        if self.resumed:
+            self.resumed.require_kind(kind)
+            self.settings = self.resumed.settings(shape)
+            self._require_unchanged(stated, own_code)
+        else:
+            from_file = {} if config is None else read_toml(Path(config))
+            content = merged(from_file, stated) | {"own_code": own_code}
+            self.settings = validated(shape, content, f"{config} with the flags" if config else "options")
+
+        self.consensus: Consensus | None = None
+        self.message_bytes = 0
+        if self.agents == 1 and options.get("ray"):
+            raise InputError("--ray runs each of several agents as an actor. Give --agents too.")
+        if self.settings.consensus.staleness and not options.get("ray"):
+            raise InputError(
+                "staleness is for agents on Ray, which need not wait for each other. Give --ray too."
+            )
+
+    @property
+    def agents(self) -> int:
+        return self.settings.consensus.agents
+
+    def connect(self, state: LearnerState, trained: PyTree) -> None:
+        """Set up the agents' mixing, and say how fast it agrees. `trained` marks the weights not frozen."""
+        wanted = self.settings.consensus
+        if wanted.agents == 1:
+            return
+        graph, own = wanted.build_graph(), self.options.get("mixer")
+        rule = own or wanted.build_rule(trained)
+        self.consensus = Consensus(graph, rule, wanted.mix_every, wanted.lost, self.settings.seed)
+        self.message_bytes = size_in_bytes(rule.message(state))
+        agreement = (
+            "The rate of agreement depends on your own rule."
+            if own
+            else f"Each exchange leaves {wanted.agreement_rate(graph):.3f} of their disagreement."
+        )
+        say(
+            f"{wanted.agents} agents, graph {wanted.graph}: Fiedler value {graph.fiedler_value:.3g}. {agreement}"
+        )
+
+    def start(self, cells: Sequence[Cell] = ()) -> Run:
+        return self.resumed or Run.create(self.options.get("out"), self.kind, self.settings, cells)
+
+    def train(
+        self,
+        run: Run,
+        schedule: Schedule,
+        member: Callable[[int], Member],
+        vectorised: Callable[[Consensus], Driver] | None = None,
+    ) -> tuple[Driver, Progress]:
+        """`member(k)` makes the driver of agent k. It is pickled and sent to the actor when on Ray."""
+        if self.consensus and (address := self.options.get("ray")):
+            from coarm.training.ray_team import ray_team
+
+            with ray_team(
+                address, member, self.consensus, self.settings.consensus.staleness, run.path
+            ) as team:
+                return team, train(team, run, schedule)
+        driver: Driver
+        if not self.consensus:
+            driver = member(0)
+        elif vectorised:
+            driver = vectorised(self.consensus)
+        else:
+            driver = Team([member(agent) for agent in range(self.agents)], self.consensus)
+        return driver, train(driver, run, schedule)
+
+    def outcome(self, run: Run, progress: Progress) -> dict[str, Any]:
+        """The fields of `Trained`."""
+        sent = 0.0
+        if consensus := self.consensus:
+            neighbours = consensus.graph.hears.sum(axis=2).mean()
+            sent = progress.rounds // consensus.every * neighbours * self.message_bytes
+        return {
+            "run": run.path,
+            "seconds": round(time.monotonic() - self.began, 2),
+            "consensus_error": progress.metrics[-1].get("consensus_error", 0.0),
+            "bytes_per_agent": round(sent),
+        }
+
+    def finish(
+        self,
+        run: Run,
+        progress: Progress,
+        result: Trained,
+        curves: Sequence[str],
+        about_curves: str,
+        parts: Sequence[Any] = (),
+    ) -> None:
+        """Write result.json and report.html. `curves` are columns of the metrics, and `parts` follow them."""
+        # Matplotlib takes a while to import, and training need not wait for that.
+        from coarm.report.learning import consensus_part, learning_curve
+        from coarm.report.page import write_page
+
+        run.write_json("result.json", result)
+        first = [learning_curve(progress.metrics, curves, about_curves)]
+        if self.consensus:
+            first.append(consensus_part(progress.metrics, self.consensus.graph, self.message_bytes))
+        write_page(run.path / "report.html", run.path.resolve().name, str(result), [*first, *parts])
+
+    def _require_unchanged(self, stated: dict[str, Any], own_code: list[str]) -> None:
+        stored = self.settings.model_dump()
+        changed = [name for name, value in merged(stored, stated).items() if value != stored[name]]
+        changed += [name for name in ("config", "out") if self.options.get(name)]
+        if changed:
+            raise InputError(
+                f"--resume goes on with the run's own settings. Leave out: {', '.join(changed)}."
+            )
+        if own_code != list(self.settings.own_code):
+            used = ", ".join(self.settings.own_code) or "none"
+            raise InputError(
+                f"{self.options['resume']}: a run folder holds no code, so resume it from Python with the "
+                f"same code of your own as before ({used})."
+            )
+
+
+def _given(flags: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None}
+
+
+def _shared_flags(options: TrainOptions) -> dict[str, Any]:
+    given = _given(dict(options))
+    consensus = {name: given[name] for name in ConsensusSettings.model_fields if name in given}
+    if "graph" in consensus:
+        graph = consensus["graph"] = str(consensus["graph"])
+        if graph not in GRAPHS and not Path(graph).exists():
+            raise unknown_name("graph", graph, [*GRAPHS, "or the path of a file of edges"])
+        consensus["edges"] = None if graph in GRAPHS else read_edges(Path(graph))
+    return {name: given[name] for name in ("seed", "until") if name in given} | {"consensus": consensus}
