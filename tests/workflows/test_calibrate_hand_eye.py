@@ -1,12 +1,17 @@
 import re
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
 from camera_scenes import hand_eye_pairs
+from emulated import write_cell
 from scipy.spatial.transform import Rotation
 
+from coarm.cell.loading import default_cell
 from coarm.errors import InputError
+from coarm.physics.camera_scene import stand_in_pose
+from coarm.robots.cameras.simulated import SimulatedCamera
 from coarm.vision.pose_file import read_pose
 from coarm.vision.poses import make_pose, turn_deg
 
@@ -85,3 +90,25 @@ def test_bad_poses_write_nothing(calibrate, tmp_path, options, scale, cause):
     assert result.code == 2
     assert re.search(f"poses.csv: .*{cause}", result.err)
     assert [path.name for path in tmp_path.iterdir()] == ["poses.csv"]
+
+
+@pytest.mark.parametrize("mount", ["fixed", "wrist"])
+def test_driving_the_arm_finds_the_stand_in_camera(cli, tmp_path, monkeypatch, mount):
+    capture = SimulatedCamera.capture
+    monkeypatch.setattr(SimulatedCamera, "capture", lambda camera: capture(replace(camera, has_depth=False)))
+    result = cli("calibrate", "hand-eye", "--robot", "sim", "--mount", mount, "--poses", 8, "--json").json
+    found, truth = read_pose(tmp_path / result["out"]), stand_in_pose(default_cell(), mount)
+    assert (found.parent, result["poses"], result["bad_poses"]) == (truth.parent, 8, {})
+    assert np.linalg.norm((found.matrix - truth.matrix)[:3, 3]) < 0.001
+    assert turn_deg(found.matrix, truth.matrix) < 0.1
+    again = cli("calibrate", "hand-eye", "camera-pose.poses.csv", "--mount", mount, "--json").json
+    assert again["translation"] == result["translation"]
+
+
+def test_a_board_that_would_sweep_an_obstacle_means_no_motion(cli, tmp_path):
+    post = "[[obstacles]]\nmin = [-0.95, 0.15, 0.0]\nmax = [-0.9, 0.2, 0.45]\n"
+    cell = write_cell(tmp_path / "cell.toml", more=post)
+    result = cli("calibrate", "hand-eye", "--robot", "sim", "--cell", cell, "--mount", "fixed")
+    assert result.code == 2
+    assert "the board would come too close to obstacles[0]" in result.err
+    assert list(tmp_path.iterdir()) == [cell]

@@ -7,9 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from coarm.cell.cell import Cell
+from coarm.cell.reachability import why_unreachable
 from coarm.control.marker_carry import Carry
 from coarm.control.mover import Mover
 from coarm.control.reacher import Outcome, Reacher
+
+_LONGEST_SIDESTEP = 0.1
 
 
 @dataclass
@@ -29,18 +32,20 @@ class MarkerJob:
     """The cell with whatever the marker lies on as an obstacle. `reacher` is built on it."""
     reacher: Reacher
     carry: Carry | None = None
+    in_the_way: np.ndarray | None = None
+    """Where the tool goes to hide the marker, if it would not from the goal."""
 
     def do(
         self, mover: Mover, progress: MarkerProgress, is_in_view: Callable[[], bool] | None = None
     ) -> None:
         with _guarded_by(mover, self.around_box):
             progress.outcomes.append(outcome := self.reacher.reach(mover, self.goal))
-        if outcome.reached and is_in_view is not None:
-            progress.hidden = not is_in_view()
+            if outcome.reached:
+                progress.hidden = self._hides(mover, is_in_view)
         if progress.hidden is False:
             progress.fault = (
-                "the arm is at its goal, yet the camera still sees the marker. Check the calibration; "
-                "if the camera looks in from the side, lower --above."
+                "the arm should now hide the marker, yet the camera still sees it. Check the calibration; "
+                "if the camera looks in from far to the side, lower --above."
             )
         elif outcome.reached and self.carry is not None:
             progress.fault = self.carry.do(mover)
@@ -53,6 +58,24 @@ class MarkerJob:
             progress.fault = (
                 "the marker did not come back into view, so it may not have been the arm that hid it."
             )
+
+    def _hides(self, mover: Mover, is_in_view: Callable[[], bool] | None) -> bool | None:
+        if self.in_the_way is not None:
+            mover.move_line(self.in_the_way)
+        hidden = None if is_in_view is None else not is_in_view()
+        if self.in_the_way is not None:
+            mover.move_line(self.goal)
+        return hidden
+
+
+def onto_line_of_sight(
+    cell: Cell, marker: np.ndarray, goal: np.ndarray, camera: np.ndarray
+) -> np.ndarray | None:
+    """Seen from the side, a slim tool above a marker leaves it in view. This point, as high, hides it."""
+    point = marker + (camera - marker) * (goal[2] - marker[2]) / (camera[2] - marker[2])
+    shift = np.linalg.norm(point - goal)
+    tip_radius = cell.tool.tip_radius if any(cell.tool.tcp) else cell.model.radii.wrist
+    return point if tip_radius < shift < _LONGEST_SIDESTEP and why_unreachable(cell, point) is None else None
 
 
 @contextlib.contextmanager

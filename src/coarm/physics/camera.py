@@ -65,7 +65,8 @@ class RayCamera:
         """For each pixel: true depth or NaN, the geom or -1, and how squarely the surface faces the lens."""
         rays = pixel_rays(self.intrinsics)
         shape, count = rays.shape[:2], rays.shape[0] * rays.shape[1]
-        directions = rays.reshape(-1, 3) @ np.ascontiguousarray(base_from_camera[:3, :3].T, float)
+        # OpenCV does these thin products several times faster than BLAS does.
+        directions = cv2.transform(rays, base_from_camera[:3, :3]).astype(float)
         geoms, depth, normals = np.empty(count, np.int32), np.empty(count), np.empty(3 * count)
         visible = np.isin(np.arange(mujoco.mjNGROUP), self.groups).astype(np.uint8)
         origin = np.array(base_from_camera[:3, 3], float)
@@ -74,7 +75,7 @@ class RayCamera:
             model, data, origin, directions.ravel(), visible, True, -1, geoms, depth, normals, count, RANGE
         )
         depth[(geoms < 0) | (depth > RANGE)] = np.nan
-        facing = np.abs(normals.reshape(-1, 3) @ base_from_camera[:3, 2])
+        facing = np.abs(cv2.transform(normals.reshape(*shape, 3), base_from_camera[None, :3, 2]))
         return (
             depth.astype(np.float32).reshape(shape),
             geoms.reshape(shape),

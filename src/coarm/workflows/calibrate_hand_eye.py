@@ -58,8 +58,8 @@ def calibrate_hand_eye(
             same for marker_ (the marker in the camera frame): metres, and rotation vectors in radians.
         mount: Whether the camera stands still, with the board on the tool, or rides on the wrist.
         tcp: The TCP that the pendant had when the CSV was recorded, for a camera on the wrist.
-        robot: In place of a CSV, drive this arm: sim, ur://HOST or ros2://. It turns about the pose that it
-            stands in if the board is in view from there, and else over the middle of the workspace.
+        robot: In place of a CSV, drive this arm: sim, ur://HOST or ros2://. Jog it first until the camera
+            sees the board; from home, a board on the tool is taken to the middle of the workspace.
         cell: The cell, whose [camera] section names the camera and its intrinsics.
         board: A chessboard's inner corners, or a ChArUco board's squares.
         square: The side of a square, in metres.

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from coarm.cell.cell import Cell
-from coarm.cell.reachability import joints_at
+from coarm.cell.reachability import describe, joints_at
 from coarm.control.calibration_tour import SHIFT, Tour, plan_tour
 from coarm.control.camera_guards import limiter_carrying
 from coarm.control.camera_lookout import camera_source
@@ -90,8 +90,10 @@ def collect_pairs(
             collector = Collector(camera, board, session.cell, csv)
             tour = _rehearsed_tour(session, collector.look()[1], mount, poses, overhang)
             carried = "board" if mount == "fixed" else "camera"
+            middle = cell.kinematics.tool_position(tour.stops[0])
             intent = (
-                f"go through {len(tour.stops)} poses, then home. The {carried} is taken to end within "
+                f"go through {len(tour.stops)} poses around {describe(middle.round(2))}, then home.\n"
+                f"The {carried} is taken to end within "
                 f"{overhang:.2f} m of the tool point. It is kept off the table and the obstacles, but not "
                 "off the arm itself: see that it and any cable have room to turn 20 degrees each way."
             )
@@ -102,11 +104,11 @@ def collect_pairs(
 def _rehearsed_tour(
     session: Session, seen: np.ndarray | None, mount: Mount, poses: int, overhang: float
 ) -> Tour:
-    """Around where the arm stands if the board is in view from there, else over the workspace's middle."""
+    """Around where someone has jogged the arm to show the board, or else over the workspace's middle."""
     cell, middle = session.cell, session.robot.read().joints
     if seen is None and mount == "wrist":
         raise InputError("the camera does not see the board. Jog the arm until it does, from about 0.5 m.")
-    if seen is None:
+    if mount == "fixed" and (seen is None or np.allclose(middle, cell.home, atol=0.01)):
         x, y, _ = np.add(cell.workspace.min, cell.workspace.max) / 2
         middle = joints_at(cell, np.array([x, y, cell.table.height + overhang + 2 * SHIFT]))
     pivot = 0.0 if seen is None or mount == "fixed" else float(np.linalg.norm(seen[:3, 3])) - cell.tool.tcp[2]

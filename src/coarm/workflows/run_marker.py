@@ -12,7 +12,7 @@ from coarm.cell.reachability import describe, require_goals
 from coarm.control.camera_guards import cell_with_box
 from coarm.control.camera_lookout import Lookout, camera_source, open_lookout
 from coarm.control.marker_carry import Carry
-from coarm.control.marker_job import MarkerJob, MarkerProgress
+from coarm.control.marker_job import MarkerJob, MarkerProgress, onto_line_of_sight
 from coarm.control.marker_sighting import Sighting, is_in_view, sight_marker
 from coarm.control.paths import PathBlocked
 from coarm.control.reacher import Reacher
@@ -20,6 +20,7 @@ from coarm.control.session import Session, open_session
 from coarm.errors import CoarmError, InputError, require_range
 from coarm.robots.cameras.scenery import CameraScenery, Marked, sample_marker
 from coarm.robots.connect import SIM
+from coarm.vision.poses import format_point
 from coarm.workflows.moved import Moved, conclude
 
 _UNMOVED = 0.005
@@ -35,9 +36,7 @@ class MarkerRun(Moved):
 
     def __str__(self) -> str:
         lines = (
-            []
-            if self.position is None
-            else [f"Marker {self.marker} is at {describe(self.position.round(4))}."]
+            [] if self.position is None else [f"Marker {self.marker} is at {format_point(self.position, 4)}."]
         )
         lines += ["The arm hid it from the camera."] * bool(self.hidden) + [
             "Its box was put down."
@@ -64,7 +63,7 @@ def run_marker(
         try:
             with _lookout(session, stand_ins) as lookout:
                 seen = sight_marker(lookout, marker, session.robot.read().joints)
-                job = _plan(session.cell, seen, above, place, reacher_for)
+                job = _plan(lookout, seen, above, place, reacher_for)
                 mover = session.start(_rehearse(session, job, seen), grips=grip)
                 # The question may have waited for minutes, with someone at the table.
                 again = sight_marker(lookout, marker, mover.state.joints)
@@ -115,17 +114,23 @@ def _lookout(session: Session, stand_ins: list[CameraScenery]) -> Iterator[Looko
 
 
 def _plan(
-    cell: Cell,
+    lookout: Lookout,
     seen: Sighting,
     above: float,
     place: Sequence[float] | None,
     reacher_for: Callable[[Cell], Reacher],
 ) -> MarkerJob:
+    cell, camera = lookout.cell, lookout.pose
     # The box's size is unknown. It is taken to be at most twice as wide as its marker.
     around_box, goal = cell_with_box(cell, seen.position, seen.size), seen.position + np.array([0, 0, above])
     require_goals(around_box, goal[None], f"{above:g} m above marker {seen.id}")
     carry = None if place is None else Carry(cell, seen.pose, seen.size, np.array(place))
-    return MarkerJob(goal, around_box, reacher_for(around_box), carry)
+    sidestep = (
+        onto_line_of_sight(around_box, seen.position, goal, camera.matrix[:3, 3])
+        if camera.mount == "fixed"
+        else None
+    )
+    return MarkerJob(goal, around_box, reacher_for(around_box), carry, sidestep)
 
 
 def _rehearse(session: Session, job: MarkerJob, seen: Sighting) -> str:
@@ -144,4 +149,5 @@ def _rehearse(session: Session, job: MarkerJob, seen: Sighting) -> str:
         missed = f"the arm ended {outcome.error_mm:.1f} mm from the goal. Train for this cell, or use --ik."
         raise CoarmError(f"nothing has moved, since in the twin {progress.fault or missed}")
     carrying = f", put its box down at {describe(job.carry.place.round(4))}" if job.carry else ""
-    return f"reach {describe(job.goal.round(4))}, above marker {seen.id}{carrying}, then go home."
+    hiding = "" if job.in_the_way is None else ", step towards the camera and back"
+    return f"reach {describe(job.goal.round(4))}, above marker {seen.id}{hiding}{carrying}, then go home."

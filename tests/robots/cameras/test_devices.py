@@ -4,7 +4,6 @@ import collections
 import enum
 import itertools
 import sys
-import threading
 import time
 from types import SimpleNamespace
 
@@ -87,7 +86,7 @@ def test_a_realsense_with_lenses_15_mm_apart_through_the_real_library(monkeypatc
     truth = RayCamera().render(*scene, above)
     raw = np.rint(RayCamera().cast(*scene, above @ make_pose((0.015, 0, 0)))[0] / 0.0001).astype(np.uint16)
 
-    device, context, lens = rs.software_device(), rs.context({"dds": False}), rs.intrinsics()
+    device, paired, lens = rs.software_device(), rs.syncer(), rs.intrinsics()
     lens.width, lens.height, lens.fx, lens.fy, lens.ppx, lens.ppy = 640, 480, VGA.fx, VGA.fy, VGA.cx, VGA.cy
     streams = []
     for number, (kind, layout, pixels) in enumerate([("depth", "z16", raw), ("color", "rgb8", truth.color)]):
@@ -105,29 +104,29 @@ def test_a_realsense_with_lenses_15_mm_apart_through_the_real_library(monkeypatc
     color_from_depth = rs.extrinsics()
     color_from_depth.rotation, color_from_depth.translation = np.eye(3).ravel().tolist(), [0.015, 0, 0]
     streams[0][1].register_extrinsics_to(streams[1][1], color_from_depth)
-    device.register_info(rs.camera_info.serial_number, "123")
     device.create_matcher(rs.matchers.default)
-    device.add_to(context)
-    pipeline, done = rs.pipeline(context), threading.Event()
-    monkeypatch.setattr(rs, "pipeline", lambda: pipeline)
+    for sensor, profile, _ in streams:
+        sensor.open(profile)
+        sensor.start(paired)
+    numbers = itertools.count(1)
 
-    def stream_frames():
-        for number in itertools.takewhile(lambda _: not done.is_set(), itertools.count(1)):
+    def wait_for_frames(timeout_ms):
+        for number in itertools.islice(numbers, 20):
             for sensor, profile, pixels in streams:
                 frame = rs.software_video_frame()
                 frame.bpp, frame.stride, frame.pixels = pixels.strides[1], pixels.strides[0], pixels
                 frame.timestamp, frame.frame_number, frame.profile = number * 1000 / 30, number, profile
                 frame.depth_units = 0.0001
                 sensor.on_video_frame(frame)
-            time.sleep(1 / 30)
+            time.sleep(0.02)
+            if (frames := paired.wait_for_frames(timeout_ms)).size() == 2:
+                return frames
 
-    (sender := threading.Thread(target=stream_frames)).start()
-    try:
-        with open_camera("realsense://123?size=640x480") as camera:
-            frame = camera.capture()
-    finally:
-        done.set()
-        sender.join()
+    # The library's pipeline finds only USB devices. The frames and their alignment are its own.
+    pipeline = SimpleNamespace(start=lambda config: None, stop=lambda: None, wait_for_frames=wait_for_frames)
+    monkeypatch.setattr(rs, "pipeline", lambda: pipeline)
+    with open_camera("realsense://123?size=640x480") as camera:
+        frame = camera.capture()
     away_from_edges = cv2.morphologyEx(truth.depth, cv2.MORPH_GRADIENT, np.ones((5, 5))) < 0.001
     assert frame.intrinsics == VGA
     np.testing.assert_array_equal(frame.color, truth.color)
