@@ -21,10 +21,10 @@ def shared_cell(cells: Sequence[Cell]) -> Cell:
             "limits": cell.limits.model_dump() != first.limits.model_dump(),
             "whether there is a tool": len(cell.capsules) != len(first.capsules),
         }
-        if any(differences.values()):
+        if different := [name for name, differs in differences.items() if differs]:
             raise InputError(
-                f"cell {number + 1} differs from the first in {max(differences, key=differences.__getitem__)}, "
-                "so the same weights would mean another motion there. Make that the same in all."
+                f"cell {number + 1} differs from the first in {' and '.join(different)}, so the same "
+                "weights would mean another motion there. Make that the same in all."
             )
     low = np.min([cell.workspace.min for cell in cells], axis=0).tolist()
     high = np.max([cell.workspace.max for cell in cells], axis=0).tolist()

@@ -30,7 +30,7 @@ def _parameters(workflow: Callable[..., Any]) -> Iterator[inspect.Parameter]:
     for parameter in inspect.signature(workflow).parameters.values():
         if parameter.kind is parameter.VAR_KEYWORD:
             for name, annotation in typing.get_args(parameter.annotation)[0].__annotations__.items():
-                optional = Annotated[(annotation.__origin__ | None, *_notes(annotation))]  # type: ignore[valid-type]
+                optional = Annotated[(annotation.__origin__ | None, *_notes(annotation))]  # type: ignore[name-defined]
                 yield _quiet(
                     inspect.Parameter(name, parameter.KEYWORD_ONLY, default=None, annotation=optional)
                 )

@@ -41,7 +41,7 @@ class Graph:
 
     @property
     def shares(self) -> np.ndarray:
-        """Metropolis weights. Each agent needs only its neighbours' degrees, and any connected graph agrees."""
+        """Metropolis weights. An agent needs only its neighbours' degrees, and they are always stable."""
         degrees = self.hears.sum(axis=2)
         return self.hears / (1 + np.maximum(degrees[:, :, None], degrees[:, None, :]))
 

@@ -18,7 +18,7 @@ class LearnerSettings(Section):
     """A built-in learner is its own settings, which the `[learner]` table of a settings file can set."""
 
     hidden: Widths = (64, 64)
-    frozen: dict[Literal["actor", "critic"], Annotated[int, Field(ge=0)]] = {}  # how many first layers
+    frozen: dict[Literal["actor", "critic"], Annotated[int, Field(ge=0)]] = Field({})  # first layers
 
     def trained(self, weights: dict[str, PyTree]) -> dict[str, PyTree]:
         """The weights' form, with False in the frozen layers and True elsewhere."""

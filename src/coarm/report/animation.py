@@ -34,8 +34,8 @@ def arm_animation(
 
     def moving(**tracks: np.ndarray) -> str:
         return "".join(
-            f'<animate attributeName="{name}" dur="{seconds:g}s" repeatCount="indefinite" calcMode="discrete" '
-            f'values="{";".join(f"{value:.0f}" for value in track)}"/>'
+            f'<animate attributeName="{name}" dur="{seconds:g}s" repeatCount="indefinite" '
+            f'calcMode="discrete" values="{";".join(f"{value:.0f}" for value in track)}"/>'
             for name, track in tracks.items()
         )
 

@@ -62,8 +62,8 @@ def consensus_part(metrics: Metrics, graph: Graph, message_bytes: int) -> Part:
     right.set_ylabel("MB in and out, each exchange")
     right.margins(y=0.12)
     text = (
-        f"{graph.agents} agents, Fiedler value {graph.fiedler_value:.3g}. The consensus error is the root mean "
-        f"square distance of each weight from the agents' mean. A message has {message_bytes:,} bytes. "
+        f"{graph.agents} agents, Fiedler value {graph.fiedler_value:.3g}. The consensus error is the root "
+        f"mean square distance of each weight from the agents' mean. A message has {message_bytes:,} bytes. "
         "A server would take one from each agent and send one back."
     )
     return Part("Consensus", text, figure)

@@ -45,7 +45,7 @@ def episode_returns(
     observations, returns, live = np.array(starts, np.float32), np.zeros(len(envs)), np.ones(len(envs), bool)
     while live.any():
         actions = np.array(policy(observations))
-        for row in np.flatnonzero(live):
+        for row in np.flatnonzero(live).tolist():
             observations[row], reward, terminated, truncated, _ = envs[row].step(actions[row])
             returns[row] += float(reward)
             live[row] = not (terminated or truncated)

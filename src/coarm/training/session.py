@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 
 from jaxtyping import PyTree
 
+from coarm.compiling import in_background
 from coarm.errors import CoarmError
 from coarm.progress import progress_bar
 from coarm.runs.folder import Metrics, Progress, Run
@@ -48,8 +49,13 @@ class Schedule(NamedTuple):
         return self.until is not None and bool(metrics) and metrics[-1][self.score] >= self.until
 
 
-def train(driver: Driver, run: Run, schedule: Schedule) -> Progress:
-    """Go on from the run's checkpoint, if it has one, and save the policy at the end."""
+def train(
+    driver: Driver, run: Run, schedule: Schedule, meanwhile: Callable[[], None] | None = None
+) -> Progress:
+    """Go on from the run's checkpoint, if it has one, and save the policy at the end.
+
+    `meanwhile` starts on another thread after the first round, when compiling no longer needs every core.
+    """
     with run.held(), _deferred_interrupt() as interrupted, progress_bar("Training", schedule.rounds) as show:
         progress = Progress(0, 0.0, [])
         if stored := run.checkpoint(driver.snapshot()):
@@ -71,6 +77,9 @@ def train(driver: Driver, run: Run, schedule: Schedule) -> Progress:
             stop, now = min(progress.rounds + stride, check_at), time.monotonic()
             driver.advance(progress.rounds, stop)
             _require_finite(driver, run, stop)
+            if meanwhile:
+                in_background(meanwhile)
+                meanwhile = None
             pace = (stop - progress.rounds) / max(time.monotonic() - now, 1e-6)
             stride = max(1, min(int(pace * _SLICE), 10 * stride))
 

@@ -94,7 +94,7 @@ class ReachSettings(TaskSettings):
 
     tolerance: float = Field(TOLERANCE, ge=1e-5, le=1)
     tilt_deg: float = Field(TILT_DEG, ge=1e-3, le=180)
-    rewards: dict[str, float] = {}  # weights, by the name of the term
+    rewards: dict[str, float] = Field({})  # weights, by the name of the term
 
 
 class GymSettings(StepSettings):

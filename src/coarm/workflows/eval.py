@@ -13,7 +13,7 @@ from coarm.files import require_new
 from coarm.runs.folder import Run
 from coarm.tables import read_columns
 from coarm.training.settings import GymSettings, ReachSettings
-from coarm.workflows.eval_reach import ReachEvaluation, measure, prepare_decisions
+from coarm.workflows.eval_reach import Decisions, ReachEvaluation, measure
 from coarm.workflows.result import PYTHON_ONLY, Result
 from coarm.workflows.train_gym import measure_gym, trusted
 
@@ -108,7 +108,7 @@ def _reach(
         require_range("with --trace, the number of episodes", count, 1, MAX_TRACED_EPISODES)
 
     controller = ReachController(policy, trained, cell)
-    decide = prepare_decisions(controller)(controller)
+    decide = Decisions(controller).of(controller)
     summary, *shown = measure(cell, decide, tolerance, tilt_deg, count, seed, goals, trace and Path(trace))
     if report:
         from coarm.report.page import write_page

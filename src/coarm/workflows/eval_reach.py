@@ -1,17 +1,18 @@
 """Measuring a reach policy in MuJoCo."""
 
 import contextlib
-from collections.abc import Callable
+import functools
+import threading
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
 from coarm.arm.arrays import Array
 from coarm.cell.cell import Cell
-from coarm.compiling import compile_ahead
+from coarm.compiling import jit
 from coarm.control.evaluation import BATCH, Decide, Episodes, Scores, score, standard_episodes
 from coarm.control.reach import ReachController
 from coarm.files import writing_whole
@@ -54,17 +55,23 @@ class Measured(NamedTuple):
     sample: Episodes  # the first batch
 
 
-def prepare_decisions(like: ReachController) -> Callable[[ReachController], Decide]:
-    """Start compiling for controllers of this form, which can go on while one is trained."""
-    joints = np.zeros((BATCH, 6), np.float32)
-    example = (like.limiter.at_rest(joints), joints, joints[:, :3])
-    decide = compile_ahead(lambda controller, *rows: jax.vmap(controller.decide)(*rows), like, *example)
+class Decisions:
+    """Batched decisions for any controller of one form, so they can compile while it is being trained."""
 
-    def bind(controller: ReachController) -> Decide:
-        placed = jax.device_put(controller)
-        return lambda *rows: decide(placed, *rows)
+    def __init__(self, like: ReachController) -> None:
+        joints = np.zeros((BATCH, 6), np.float32)
+        self._example = (like, like.limiter.at_rest(joints), joints, joints[:, :3])
+        self._lock, self._compiled = threading.Lock(), None
 
-    return bind
+    def compiled(self) -> Any:
+        with self._lock:
+            if self._compiled is None:
+                decide = jit(lambda controller, *rows: jax.vmap(controller.decide)(*rows))
+                self._compiled = decide.lower(*self._example).compile()
+            return self._compiled
+
+    def of(self, controller: ReachController) -> Decide:
+        return functools.partial(self.compiled(), jax.device_put(controller))
 
 
 def measure(

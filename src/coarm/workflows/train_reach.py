@@ -1,6 +1,5 @@
 """`coarm train reach`."""
 
-import importlib
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -10,7 +9,6 @@ from coarm.cell.cell import Cell
 from coarm.cell.loading import choose_cell
 from coarm.cell.reachability import require_reachable_workspace
 from coarm.cell.team import shared_cell, with_equal_obstacle_counts
-from coarm.compiling import in_background
 from coarm.control.reach import ReachController
 from coarm.errors import InputError, unknown_name
 from coarm.learn.protocol import Learner, ModelLearner
@@ -18,7 +16,7 @@ from coarm.tasks.protocol import Reward
 from coarm.tasks.reach.rewards import REWARDS
 from coarm.tasks.reach.task import ReachTask
 from coarm.training.settings import ReachSettings
-from coarm.workflows.eval_reach import ReachEvaluation, measure, prepare_decisions
+from coarm.workflows.eval_reach import Decisions, ReachEvaluation, measure
 from coarm.workflows.result import PYTHON_ONLY
 from coarm.workflows.stepwise import Stepwise
 from coarm.workflows.train_task import prepare, train_compiled
@@ -39,7 +37,7 @@ class TrainedReach(Trained, ReachEvaluation):
 
     def __str__(self) -> str:
         verdict = (
-            f"MISSED the target of {self.target:.0%} with no contact. Train for more --steps, or see the report.\n"
+            f"MISSED the target of {self.target:.0%} with no contact. More --steps may help.\n"
             if self.fell_short
             else ""
         )
@@ -97,11 +95,12 @@ def train_reach(
     prepare(training, exam)
     run = training.start(cells)
 
-    decisions = prepare_decisions(ReachController(training.learner.policy(training.state.weights), cells[0]))
-    report = in_background(lambda: importlib.import_module("coarm.report.reach"))
+    untrained = ReachController(training.learner.policy(training.state.weights), cells[0])
+    decisions = Decisions(untrained)
+    training.meanwhile.append(decisions.compiled)
     policy, progress = train_compiled(training, run, own or [exam] * training.agents, exam)
 
-    decide = decisions(ReachController(policy, cells[0]))
+    decide = decisions.of(ReachController(policy, cells[0]))
     summary, *shown = measure(
         cells[0], decide, settings.tolerance, settings.tilt_deg, EPISODES, settings.seed
     )
@@ -111,7 +110,9 @@ def train_reach(
         steps_per_agent=int(progress.metrics[-1]["steps"]),
         target=DEFAULT_TARGET if settings.until is None else settings.until,
     )
-    parts = report.result().reach_parts(cells[0], *shown, settings.tolerance)
+    from coarm.report.reach import reach_parts  # Matplotlib was imported during training
+
+    parts = reach_parts(cells[0], *shown, settings.tolerance)
     text = "Checks on the training model, not in MuJoCo."
     training.finish(run, progress, result, ("success_rate", "median_error", "mean_return"), text, parts)
     return result

@@ -1,5 +1,6 @@
 """What all `coarm train` commands share: their options, and the way from those to a finished run."""
 
+import importlib
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -82,6 +83,7 @@ class Training(Generic[Settings]):
 
         self.consensus: Consensus | None = None
         self.message_bytes = 0
+        self.meanwhile: list[Callable[[], object]] = []  # what follows training can get ready during it
         if self.agents == 1 and options.get("ray"):
             raise InputError("--ray runs each of several agents as an actor. Give --agents too.")
         if self.settings.consensus.staleness and not options.get("ray"):
@@ -107,9 +109,7 @@ class Training(Generic[Settings]):
             if own
             else f"Each exchange leaves {wanted.agreement_rate(graph):.3f} of their disagreement."
         )
-        say(
-            f"{wanted.agents} agents, graph {wanted.graph}: Fiedler value {graph.fiedler_value:.3g}. {agreement}"
-        )
+        say(f"{wanted.agents} agents ({wanted.graph}): Fiedler value {graph.fiedler_value:.3g}. {agreement}")
 
     def start(self, cells: Sequence[Cell] = ()) -> Run:
         return self.resumed or Run.create(self.options.get("out"), self.kind, self.settings, cells)
@@ -128,7 +128,7 @@ class Training(Generic[Settings]):
             with ray_team(
                 address, member, self.consensus, self.settings.consensus.staleness, run.path
             ) as team:
-                return team, train(team, run, schedule)
+                return team, train(team, run, schedule, self._get_ready)
         driver: Driver
         if not self.consensus:
             driver = member(0)
@@ -136,7 +136,7 @@ class Training(Generic[Settings]):
             driver = vectorised(self.consensus)
         else:
             driver = Team([member(agent) for agent in range(self.agents)], self.consensus)
-        return driver, train(driver, run, schedule)
+        return driver, train(driver, run, schedule, self._get_ready)
 
     def outcome(self, run: Run, progress: Progress) -> dict[str, Any]:
         """The fields of `Trained`."""
@@ -170,6 +170,11 @@ class Training(Generic[Settings]):
         if self.consensus:
             first.append(consensus_part(progress.metrics, self.consensus.graph, self.message_bytes))
         write_page(run.path / "report.html", run.path.resolve().name, str(result), [*first, *parts])
+
+    def _get_ready(self) -> None:
+        for work in self.meanwhile:
+            work()
+        importlib.import_module("coarm.report.learning")
 
     def _require_unchanged(self, stated: dict[str, Any], own_code: list[str]) -> None:
         stored = self.settings.model_dump()
