@@ -98,7 +98,10 @@ def run(
 
 
 def choose_reacher(trained: Run, cell: Cell, twin: bool = False, ik: bool = False) -> Reacher:
-    aim = Aim()
+    from coarm.training.settings import ReachSettings  # slow to import, and a refusal should be quick
+
+    settings = trained.settings(ReachSettings)
+    aim = Aim(settings.tolerance, settings.tilt_deg)
     return IkReacher(aim) if ik else PolicyReacher(trained.policy(), trained.cell(), cell, aim, twin)
 
 
