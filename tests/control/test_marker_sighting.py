@@ -1,14 +1,16 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from coarm.cell.loading import default_cell
-from coarm.control.camera_lookout import Lookout, open_lookout
+from coarm.control.camera_lookout import Lookout, camera_source, open_lookout
 from coarm.control.marker_sighting import sight_marker
 from coarm.errors import CoarmError, InputError
 from coarm.physics.camera_scene import marker_sheet
 from coarm.robots.cameras.simulated import SimulatedCamera
+from coarm.robots.state import Identity
 from coarm.vision.image_files import encode_png
 from coarm.vision.poses import make_pose
 
@@ -73,6 +75,15 @@ def test_a_moving_marker_is_refused():
     lookout.camera.capture = slide
     with pytest.raises(CoarmError, match="is moving"):
         sight_marker(lookout, 582, CELL.home)
+
+
+def test_the_emulators_camera_cannot_guide_another_robot():
+    cell, driver = (
+        CELL.changed(camera={"source": "stand-in://127.0.0.1:30200"}),
+        SimpleNamespace(identity=Identity("ROS", 0.002)),
+    )
+    with pytest.raises(InputError, match="cannot guide ROS"):
+        camera_source(cell, driver)
 
 
 def test_a_cell_must_name_a_source_a_pose_and_a_reference_with_something_in_it(tmp_path):

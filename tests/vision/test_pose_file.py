@@ -54,6 +54,11 @@ def test_the_flange_is_turned_into_tool0(tmp_path):
     np.testing.assert_allclose(pose.base_from_camera(flange_from_tool0), POSE, atol=1e-9)
 
 
+def test_a_pose_in_tool0_is_of_a_wrist_camera_even_with_no_mount_stated(tmp_path):
+    (path := tmp_path / "pose.yaml").write_text(yaml.dump({"parent": "tool0", "matrix": POSE.tolist()}))
+    assert read_pose(path).mount == "wrist"
+
+
 def test_the_camera_body_frame_is_refused(tmp_path):
     with pytest.raises(InputError, match="optical"):
         easy_handeye(tmp_path, eye_on_hand=False, robot_base_frame="base", tracking_base_frame="camera_link")

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from emulated import emulator, eventually, write_cell
 
-from coarm.cell.loading import default_cell
+from coarm.cell.loading import default_cell, load_cell
+from coarm.cell.reachability import joints_at
 from coarm.physics.camera_scene import board_sheet
 from coarm.robots.cameras.simulated import SimulatedCamera
 from coarm.vision.boards import Board
@@ -34,6 +36,24 @@ def test_the_camera_is_placed_from_flags_or_from_a_spreadsheet(cli, tmp_path, vi
         assert np.linalg.norm((pose - truth)[:3, 3]) < 0.002
         assert turn_deg(pose, truth) < 0.1
         assert (tmp_path / result["reference"]).is_file()
+
+
+def test_the_touches_are_read_from_an_arm_that_is_jogged_to_them(cli, tmp_path, monkeypatch, view):
+    command, truth = view
+    with emulator(write_cell(tmp_path / "cell.toml", "ur10", "epick")) as robot:
+        # A little above the table, which the emulator would take for a collision.
+        stops = iter(joints_at(load_cell(robot.cell), TOUCHES + np.array([0, 0, 0.002])))
+
+        def jog_and_press_enter():
+            joints = next(stops)
+            robot.press("jog " + " ".join(map(str, joints)))
+            settled = robot.press()["time"] + 0.5
+            eventually(lambda: robot.press()["time"] > settled)
+            return ""
+
+        monkeypatch.setattr("builtins.input", jog_and_press_enter)
+        result = cli(*command, "--robot", robot.address, "--cell", robot.cell, "--json").json
+    assert result["translation"] == pytest.approx(truth[:3, 3] + (0, 0, 0.002), abs=0.002)
 
 
 @pytest.mark.parametrize(

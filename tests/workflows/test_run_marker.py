@@ -62,6 +62,13 @@ def test_a_grip_that_fails_ends_at_home_with_the_gripper_off(sim, monkeypatch):
     assert not world.gripping
 
 
+def test_a_dropped_box_is_never_called_placed(sim, monkeypatch):
+    monkeypatch.setattr(Suction, "_bears_load", lambda cup, body: cup.data.xpos[body, 2] < 0.05)
+    result, world = sim("epick", PLACE)
+    assert (result.placed, result.stop_reason) == (False, "the box was dropped.")
+    assert world.data.site("tcp").xpos[:2] == pytest.approx(result.position[:2], abs=0.002)
+
+
 def take_the_marker_away(camera, frames):
     camera.sheets = camera.sheets[:8]
 

@@ -22,7 +22,7 @@ def read_document(path: Path) -> dict[str, Any] | np.ndarray:
     """A mapping with lower-case keys, or the rows of a file that holds only a matrix."""
     if path.suffix.lower() == ".npy":
         return read_array(path)
-    text = read_text(path).strip()
+    text = "\n".join(read_text(path).strip().splitlines()).replace("\N{MINUS SIGN}", "-")
     try:
         content = _parse(text)
         return _lower_keys(content) if isinstance(content, dict) else np.array(content, float)
@@ -88,7 +88,7 @@ class _UniqueKeyLoader(yaml.SafeLoader):
 
 def _parse_yaml(text: str) -> Any:
     # A topic echo is a stream of messages, the last of which may be cut short.
-    *ended, last = re.split(r"^---[ \t\r]*$", text, flags=re.MULTILINE)
+    *ended, last = re.split(r"^---[ \t]*$", text, flags=re.MULTILINE)
     whole = [
         _load_yaml(message) for message in [part for part in ended if ":" in part][:_MESSAGES_READ] or [last]
     ]

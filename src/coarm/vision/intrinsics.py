@@ -92,7 +92,11 @@ def pixel_rays(intrinsics: Intrinsics) -> np.ndarray:
     """`rays` of every pixel, as read-only float32 of shape (height, width, 3)."""
     if intrinsics.width is None or intrinsics.height is None:
         raise InputError("these intrinsics have no picture size. Give them a width and a height.")
-    pixels = np.stack(np.meshgrid(np.arange(intrinsics.width), np.arange(intrinsics.height)), axis=-1)
-    rays = intrinsics.rays(pixels).astype(np.float32)
+    rays, columns = (
+        np.empty((intrinsics.height, intrinsics.width, 3), np.float32),
+        np.arange(intrinsics.width),
+    )
+    for row, line in enumerate(rays):
+        line[:] = intrinsics.rays(np.column_stack([columns, np.full_like(columns, row)]))
     rays.flags.writeable = False
     return rays

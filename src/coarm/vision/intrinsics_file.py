@@ -16,16 +16,11 @@ DISTORTION_KEYS = (
     "distortion_coefficients", "distortion", "d", "coeffs", "dist_coeffs", "distcoeffs", "dist_coeff", "dist",
 )  # fmt: skip
 TERM_KEYS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
+# RealSense's two variants of Brown-Conrady differ from OpenCV's only in products of small terms.
 OPENCV_MODELS = (
-    "plumb_bob",
-    "rational_polynomial",
-    "brown_conrady",
-    "radtan",
-    "pinhole",
-    "opencv",
-    "none",
-    "",
-)
+    "plumb_bob", "rational_polynomial", "radtan", "pinhole", "opencv", "none", "",
+    "brown_conrady", "inverse_brown_conrady", "modified_brown_conrady",
+)  # fmt: skip
 
 
 def read_intrinsics(path: Path | str) -> Intrinsics:

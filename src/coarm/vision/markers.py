@@ -71,7 +71,7 @@ def _candidates(grey: np.ndarray, dictionaries: tuple[str, ...]) -> list[Marker]
         return []
     return [
         Marker(int(marker_id), (square.reshape(4, 2).astype(float) + 0.5) * shrink - 0.5, dictionaries[index])
-        for square, marker_id, index in zip(corners, np.ravel(ids), np.ravel(which).tolist(), strict=True)
+        for square, marker_id, index in zip(corners, np.ravel(ids), map(int, np.ravel(which)), strict=True)
     ]
 
 

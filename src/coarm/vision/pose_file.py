@@ -66,15 +66,16 @@ def read_pose(path: Path | str) -> CameraPose:
             return CameraPose(_rigid(document), source=str(path))
         if find(document, "transformation", "transform") is not None and "mount" not in document:
             return _from_easy_handeye(document, str(path))
-        mount = str(document.get("mount", "fixed")).strip().lower()
+        parent = str(document.get("parent", "")).strip()
+        mount = str(document.get("mount", "fixed" if parent in ("", "base") else "wrist")).strip().lower()
         if mount not in _ROS_FRAMES:
             raise InputError(f"mount is {mount!r}, but must be fixed or wrist.")
         stored = find(document, "matrix", "base_from_camera", "pose")
         if stored is None:
             raise InputError("has no pose. It needs a 4x4 matrix, or easy_handeye's transformation.")
         if mount == "wrist":
-            return CameraPose(_rigid(stored), "wrist", str(document.get("parent", "tool0")), str(path))
-        return CameraPose(_rigid(stored), "fixed", str(document.get("parent", "base")), str(path))
+            return CameraPose(_rigid(stored), "wrist", parent or "tool0", str(path))
+        return CameraPose(_rigid(stored), "fixed", parent or "base", str(path))
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 

@@ -15,6 +15,7 @@ from camera_scenes import table_with
 from coarm.errors import CoarmError, InputError
 from coarm.physics.camera import VGA, RayCamera
 from coarm.robots.cameras import open_camera
+from coarm.vision.intrinsics_file import intrinsics_from
 from coarm.vision.poses import look_at, make_pose
 
 RED = np.full((48, 64, 3), (200, 30, 10), np.uint8)
@@ -132,6 +133,28 @@ def test_a_realsense_with_lenses_15_mm_apart_through_the_real_library(monkeypatc
     np.testing.assert_array_equal(frame.color, truth.color)
     assert np.nanmax(np.abs(frame.depth - truth.depth)[away_from_edges]) < 0.001
     assert np.isfinite(frame.depth).mean() > 0.95
+
+
+@pytest.mark.parametrize("model", ["brown_conrady", "inverse_brown_conrady", "modified_brown_conrady"])
+def test_realsense_distortion_means_what_its_library_takes_it_to(model):
+    rs = pytest.importorskip("pyrealsense2", exc_type=ImportError)
+    fields = {
+        "width": 1280,
+        "height": 720,
+        "fx": 640,
+        "fy": 641,
+        "ppx": 635,
+        "ppy": 362,
+        "model": getattr(rs.distortion, model),
+        "coeffs": [-0.056, 0.066, -0.0006, 0.0007, -0.021],
+    }
+    ours, theirs = intrinsics_from(fields), rs.intrinsics()
+    for name, value in fields.items():
+        setattr(theirs, name, value)
+    pixels = np.random.default_rng(0).uniform(0, (1280, 720), (200, 2))
+    np.testing.assert_allclose(
+        [rs.rs2_project_point_to_pixel(theirs, ray) for ray in ours.rays(pixels).tolist()], pixels, atol=0.1
+    )
 
 
 @pytest.mark.parametrize(
