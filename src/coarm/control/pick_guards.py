@@ -64,7 +64,7 @@ class PickGuards:
             tote_walls(zone.size, zone.tote_height) + zone.floor if zone.tote_height else np.empty((0, 2, 3))
         )
         boxes = np.concatenate([cell.limiter.collision.boxes, walls, pile])
-        # A ball that holds any object of that size, wherever on its face the cup is. With none, it hides in the tool.
+        # A ball that holds any object of that size, wherever the cup is on it. With none, it is a point.
         middle = np.add(cell.tool.tcp, (0, 0, carrying / 2 if carrying else -0.01))
         load = Capsule("carried object", 5, tuple(middle), tuple(middle + np.array([0, 0, 1e-4])), carrying)
         collision = Collision(cell.kinematics, [*cell.capsules, load], cell.table.height, boxes)

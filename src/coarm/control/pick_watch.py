@@ -27,7 +27,7 @@ _LEAST_SEEN = 0.3
 
 
 def look_joints(cell: Cell, camera: CameraPose, limiter: Limiter, towards: np.ndarray) -> np.ndarray:
-    """Home, turned as little as takes the arm out of a fixed camera's view, and towards a place if it can be."""
+    """Home, turned just out of a fixed camera's view, and towards a place if it can be."""
     if cell.pick.look_deg is not None:
         return np.radians(cell.pick.look_deg)
     if camera.mount == "wrist":

@@ -57,7 +57,7 @@ class Clearing:
         mover.move_joints(self._look_joints, limiter=self.moves.guards.travel, name="stand back for a look")
 
     def run(self, mover: Mover, tally: Tally) -> None:
-        """Until the area is empty. If it cannot be emptied, that is an error, raised with the arm clear of it."""
+        """Until the area is empty. If it cannot be emptied, it raises, with the arm clear of the pile."""
         if mover.gripper.holding():
             raise CoarmError("the gripper already holds something. Take it off, and run the command again.")
         failures, in_a_row, idle_looks = Failures(), 0, 0
@@ -79,9 +79,8 @@ class Clearing:
                 )
             tally.attempts, idle_looks = tally.attempts + 1, 0
             news = self._transfer(mover, approach, place, tally)
-            say(
-                f"Pick {tally.attempts} at {describe(pick.position.round(3))}: {news or f'placed at {place}'}."
-            )
+            where = describe(pick.position.round(3))
+            say(f"Pick {tally.attempts} at {where}: {news or f'placed at {place}'}.")
             in_a_row = in_a_row + 1 if news else 0
             if news:
                 failures.add(view, pick)

@@ -1,11 +1,13 @@
 """A pile to pick, its tote and a camera overhead, in the world of `sim` or the emulator."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import mujoco
 import numpy as np
 
 from coarm.cell.cell import Cell
+from coarm.files import require_new, write_whole
 from coarm.physics.camera_scene import landmark_sheets
 from coarm.physics.items import Item, ObjectSet
 from coarm.physics.pile import ITEM_PREFIX, Poses, add_pile, add_tote, item_bodies, take_away
@@ -14,7 +16,8 @@ from coarm.robots.cameras.simulated import SimulatedCamera
 from coarm.robots.world import Scenery, World
 from coarm.tasks.pick.of_cell import cup_of, scenes_of, zone_of
 from coarm.tasks.pick.scenes import Scene
-from coarm.vision.pose_file import CameraPose
+from coarm.vision.image_files import encode_png
+from coarm.vision.pose_file import CameraPose, pose_json
 from coarm.vision.poses import look_at
 
 _TOTE_COLOUR = (0.25, 0.3, 0.4)
@@ -31,7 +34,7 @@ def overhead_camera(cell: Cell) -> CameraPose:
 
 
 class PileScenery(Scenery):
-    """An object that is let go over one of `places` is taken away, as by a chute, and listed in `delivered`."""
+    """What is let go over one of `places` is taken away, as by a chute, and listed in `delivered`."""
 
     camera: SimulatedCamera
 
@@ -88,6 +91,13 @@ class PileScenery(Scenery):
         pose, marks = overhead_camera(self._cell), landmark_sheets(self._cell)
         self.camera = SimulatedCamera(world.model, world.data, pose, marks, lock=world.lock)
         self.cup = Suction(world.model, world.data, "cup", cup_of(self._cell))
+
+    def save_calibration(self, folder: Path) -> None:
+        """What a perfect calibration would give, for the cell's camera.pose and camera.reference."""
+        require_new(folder)
+        folder.mkdir()
+        write_whole(folder / "pose.json", pose_json(self.camera.pose))
+        write_whole(folder / "reference.png", encode_png(self.camera.capture().require_color()))
 
     def after_step(self, world: World) -> None:
         self._steps += 1

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import jax
 import numpy as np
 from jaxtyping import PyTree
 
@@ -10,6 +9,7 @@ from coarm.learn.pick.learner import QLearner
 from coarm.learn.pick.policy import PickPolicy
 from coarm.tasks.pick.practice import Practice
 from coarm.tasks.pick.sight import Attempt
+from coarm.training.members import all_finite
 
 _TALLIES = ("attempts", "lifted", "centred", "greedy", "greedy_lifted")
 
@@ -37,10 +37,10 @@ class PickDriver:
             random = np.random.default_rng([*self._seeds, number])
             # JAX works on the last update while this renders the next frame.
             view = self.practice.view()
-            scores, greedy = self.learner.act(self.state, view, random, number / self._rounds)
+            scores, offered = self.learner.act(self.state, view, random, number / self._rounds)
             pick = self.practice.best(scores) or self.practice.best(np.ones(len(scores)))
             assert pick is not None  # `view` has seen to that
-            follows = not self.practice.is_fresh
+            greedy, follows = offered[pick.index], not self.practice.is_fresh
             outcome = self.practice.attempt(pick)
             attempt = Attempt(outcome.sealed, outcome.lifted, outcome.collided, outcome.off_centre)
             memory = self.learner.remember(view, pick.index, attempt, follows)
@@ -48,7 +48,7 @@ class PickDriver:
             self._tally += [1, outcome.lifted, outcome.centred, greedy, greedy and outcome.lifted]
 
     def is_finite(self) -> bool:
-        return all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(self.state.weights["q"]))
+        return all_finite(self.state.weights["q"])
 
     def check(self) -> dict[str, float]:
         """Rates over the training attempts since the last check, exploration included."""
@@ -57,7 +57,7 @@ class PickDriver:
         row = {
             "training_success_rate": lifted / max(attempts, 1),
             "training_centre_rate": centred / max(attempts, 1),
-            "greedy_training_success_rate": greedy_lifted / max(greedy, 1),
+            "greedy_success_rate": greedy_lifted / max(greedy, 1),
         }
         return row | (self.trial(self.learner.policy(self.state.weights)) if self.trial else {})
 
@@ -70,3 +70,6 @@ class PickDriver:
 
     def policy(self) -> PyTree:
         return self.learner.policy(self.state.weights).weights
+
+    def weights(self) -> PyTree:
+        return self.state.weights

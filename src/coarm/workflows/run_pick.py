@@ -13,12 +13,15 @@ from coarm.control.paths import PathBlocked
 from coarm.control.pick_places import Places, places_of
 from coarm.control.picking import Clearing, Tally
 from coarm.control.session import Session, open_session
-from coarm.errors import CoarmError, InputError
+from coarm.errors import CoarmError, InputError, require_range
 from coarm.physics.items import ObjectSet
 from coarm.robots.connect import SIM
 from coarm.robots.pile_scenery import PileScenery
+from coarm.runs.folder import Run
 from coarm.tasks.pick.of_cell import SUCTION_TOOLS, zone_of
 from coarm.tasks.pick.play import Scorer
+from coarm.training.pick_settings import PickSettings
+from coarm.workflows.eval_pick import pick_policy
 from coarm.workflows.moved import Moved
 
 
@@ -41,15 +44,19 @@ class Cleared(Moved):
 
 
 def run_pick(
-    policy: Scorer,
+    run: Run,
     cell: Cell,
     robot: str | None,
     place: Sequence[float] | None,
-    objects: ObjectSet,
-    seed: int,
+    objects: ObjectSet | None,
+    seed: int | None,
     **session_options: Any,
 ) -> Cleared:
     is_sim = (robot or cell.robot.address) == SIM
+    if not is_sim and (objects is not None or seed is not None):
+        raise InputError("--objects and --seed choose the heap of --robot sim. Give them to `coarm emulate`.")
+    require_range("--seed", seed or 0, 0, 2**31 - 1)
+    policy, objects = pick_policy(run, cell), objects or run.settings(PickSettings).objects
     if is_sim and cell.tool.kind == "none":
         cell = cell.changed(tool={"kind": "epick"})
     if cell.tool.kind not in SUCTION_TOOLS:
@@ -57,7 +64,7 @@ def run_pick(
             f"tool.kind is {cell.tool.kind}, and picking needs suction: set it to epick or vacuum."
         )
     places = places_of(cell, place, is_sim)
-    pile = PileScenery.heap(cell, objects, seed, places.points) if is_sim else None
+    pile = PileScenery.heap(cell, objects, seed or 0, places.points) if is_sim else None
     return clear(policy, cell, robot, places, pile, **session_options)
 
 
@@ -120,6 +127,6 @@ def _rehearse(session: Session, job: Clearing) -> str:
     zone = zone_of(job.cell)
     places = " or ".join(f"{name} {np.round(point, 3).tolist()}" for name, point in job.places.points.items())
     return (
-        f"pick what lies in the {zone.size[0]:g} by {zone.size[1]:g} m around {np.round(zone.floor, 3).tolist()}, "
-        f"and let go of it at {places}, until none is left."
+        f"pick what lies in the {zone.size[0]:g} by {zone.size[1]:g} m around "
+        f"{np.round(zone.floor, 3).tolist()}, and let go of it at {places}, until none is left."
     )

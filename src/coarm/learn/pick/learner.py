@@ -11,6 +11,7 @@ import optax
 from jaxtyping import PyTree
 
 from coarm.arm.arrays import Array
+from coarm.compiling import jit, new_key
 from coarm.learn.optimiser import adam_step, new_moments
 from coarm.learn.pick.heads import Heads, QNetwork
 from coarm.learn.pick.policy import PickPolicy
@@ -60,24 +61,31 @@ class QLearner:
 
     def act(
         self, state: LearnerState, view: View, random: np.random.Generator, progress: float
-    ) -> tuple[np.ndarray, bool]:
-        """Scores to try the cells by, and whether the best of them is what the policy itself would pick."""
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Scores to try the cells by, and the cells that would be the policy's own, greedy choice."""
         chance, score = self.policy(state.weights).judge(view)
         if random.random() >= np.interp(progress, (0, 1), self.settings.explore):
-            return score, bool(chance[score.argmax()] > self.settings.least_chance)
+            return score, chance > self.settings.least_chance
+        return self._explore(view, chance, int(state.private["attempts"]), random), np.zeros(
+            len(chance), bool
+        )
+
+    def _explore(
+        self, view: View, chance: np.ndarray, attempts: int, random: np.random.Generator
+    ) -> np.ndarray:
         luck = random.random(len(chance))
         if self.settings.reward != "outcomes":
-            return luck, False
+            return luck
         way = random.random()
-        if way < _VARIETY / (_VARIETY + int(state.private["attempts"])):
+        if way < _VARIETY / (_VARIETY + attempts):
             # Ridges and slopes are rare among the cells, and a young network is wrongly sure of them.
             kinds = np.column_stack(
                 [np.hypot(*view.planes[:, 1:3].T) / STEEPEST, view.planes[:, 3] / ROUGHEST]
             )
-            return 1 / (1e-3 + np.linalg.norm(kinds - random.random(2), axis=1)), False
+            return 1 / (1e-3 + np.linalg.norm(kinds - random.random(2), axis=1))
         if way < 0.7:
-            return (chance * (1 - chance) + 1e-3) ** 2 / -np.log(luck), False  # where it is least sure
-        return np.where(chance > 0.5, 1, 1e-6) * luck, False  # or sure to lift, to learn what that disturbs
+            return (chance * (1 - chance) + 1e-3) ** 2 / -np.log(luck)  # where it is least sure
+        return np.where(chance > 0.5, 1, 1e-6) * luck  # or sure to lift, to learn what that disturbs
 
     def remember(self, view: View, index: int, attempt: Attempt, follows: bool) -> Memory:
         network = self.network
@@ -89,7 +97,7 @@ class QLearner:
         sight = sight._replace(heights=sight.heights.astype(np.float16))
         return Memory(sight, Attempt(*np.array(attempt, np.float32)), np.asarray(follows))
 
-    @functools.partial(jax.jit, static_argnums=0, donate_argnums=1)
+    @functools.partial(jit, static_argnums=0, donate_argnums=1)
     def update(self, state: LearnerState, memory: Memory, seed: Array) -> LearnerState:
         """Take in one attempt, and learn. The state that is passed in is used up."""
         settings, private = self.settings, state.private
@@ -103,7 +111,7 @@ class QLearner:
 
         def learn(count: Array, carry: tuple[dict[str, PyTree], PyTree]) -> tuple[dict[str, PyTree], PyTree]:
             weights, moments = carry
-            draw, vary = jax.random.split(jax.random.fold_in(jax.random.key(seed), count))
+            draw, vary = jax.random.split(jax.random.fold_in(new_key(seed), count))
             ages = jax.random.randint(draw, (settings.batch,), 0, kept).at[0].set(0)
             now, after = (
                 jax.tree.map(lambda rows, step=step: rows[(usable - ages + step) % capacity], replay)

@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Float, PyTree
 from scipy.special import expit
 
+from coarm.compiling import jit
 from coarm.learn.pick.heads import Heads, QNetwork
 from coarm.learn.pick.settings import QSettings
 from coarm.tasks.pick.sight import sight_of
@@ -58,6 +59,6 @@ def height_mask(view: View) -> np.ndarray:
     return (heights - shifted > _MASK_STEP)[tuple(view.cells.T)]
 
 
-@functools.partial(jax.jit, static_argnums=0)
+@functools.partial(jit, static_argnums=0)
 def _apply(network: QNetwork, weights: PyTree, sight: PyTree) -> jax.Array:
     return jax.numpy.stack(network.apply(weights, sight))

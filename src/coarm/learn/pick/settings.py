@@ -1,10 +1,12 @@
 """The picking learner's settings, which the `[learner]` table of a settings file can set."""
 
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from coarm.cell.section import Section
+
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class QSettings(Section):
@@ -15,7 +17,8 @@ class QSettings(Section):
         "outcomes", description="outcomes: seal, lift, collision and centring, each learned apart"
     )
     discount: float = Field(0.0, ge=0, lt=1, description="of the centre and binary rewards")
-    height_mask: bool = False
+    height_mask: bool = Field(False, description="Liu's mask of cells that stand above a shifted map")
+    screened: bool = Field(True, description="in simulation, offer it only cells that could take a cup")
 
     learning_rate: float = Field(3e-3, gt=0, le=1)
     weight_decay: float = Field(0.15, ge=0, le=10)
@@ -24,7 +27,7 @@ class QSettings(Section):
     early_updates: int = Field(500, ge=0, le=10_000, description="more, over the number of attempts so far")
     averaging: float = Field(0.01, gt=0, le=1, description="how fast the averaged, or target, weights follow")
     replay: int = Field(4096, ge=2, le=20_000, description="attempts kept")
-    explore: tuple[float, float] = Field(
+    explore: tuple[Share, Share] = Field(
         (0.7, 0.7), description="the share of attempts, at the start and end"
     )
 
@@ -32,3 +35,11 @@ class QSettings(Section):
     clean_weight: float = Field(3.0, ge=0, le=100)
     centre_weight: float = Field(0.1, ge=0, le=10, description="for each cm off centre")
     height_weight: float = Field(3.0, ge=0, le=1000, description="for each m below the top of the pile")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.reward == "outcomes" and (self.discount or self.network != "spokes"):
+            raise ValueError("a ResNet or a discount needs a preset, or a reward of centre or binary")
+        if self.reward != "outcomes" and self.replay > 2000:
+            raise ValueError("with this reward the replay may keep whole maps. Set replay to 2000 or less")
+        return self

@@ -1,7 +1,9 @@
 """Playing scenes to their end, and the rates that come of it."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
+from typing import Literal, Self
 
 import numpy as np
 
@@ -16,7 +18,11 @@ Scorer = Callable[[View], np.ndarray]
 Picker = Callable[[Scene], Iterator[Outcome]]
 """Makes attempts in a scene for as long as it sees one worth making."""
 
+Purpose = Literal["eval", "check", "result"]
+
 FAILURES_IN_A_ROW = 3
+LEAST_CLEARED = 0.95
+_STREAMS = {"eval": 1, "check": 4, "result": 5}  # none shares a scene with another, or with training
 
 
 @dataclass(frozen=True)
@@ -27,12 +33,17 @@ class Rates:
     collision_rate: float
     cleared_rate: float
 
+    @property
+    def counted_success_rate(self) -> float:
+        """Success, marked down by what was left if that is too much, so that easy picks cannot carry it."""
+        return self.success_rate * (1 if self.cleared_rate >= LEAST_CLEARED else self.cleared_rate)
 
-def by_score(scorer: Scorer) -> Picker:
+
+def by_score(scorer: Scorer, screened: bool = True) -> Picker:
     def attempts(scene: Scene) -> Iterator[Outcome]:
         failures = Failures()
         while True:
-            view = scene.view()
+            view = scene.view(screened=screened)
             pick = next(ranked_picks(view, scorer(view), scene.settings.cup, failures), None)
             if pick is None:
                 return
@@ -62,12 +73,20 @@ def play(scene: Scene, picker: Picker) -> Iterator[Outcome]:
 class Exam:
     """A fixed series of scenes, the same for every picker that takes it."""
 
-    def __init__(self, settings: SceneSettings, seed: int) -> None:
-        self.settings, self._seed = settings, seed
+    def __init__(self, settings: SceneSettings, seed: int, purpose: Purpose = "eval") -> None:
+        self.settings, self._seeds = settings, (seed, _STREAMS[purpose])
         self._oracle: dict[int, list[Outcome]] = {}
+        self._closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """A picker that is still at it on another thread stops, so that Ctrl-C need not wait for it."""
+        self._closed = True
 
     def scene(self, number: int) -> Scene:
-        return Scene(self.settings, np.random.default_rng([self._seed, 1, number]))
+        return Scene(self.settings, np.random.default_rng([*self._seeds, number]))
 
     def oracle(self, number: int) -> list[Outcome]:
         if number not in self._oracle:
@@ -77,11 +96,13 @@ class Exam:
     def take(self, picker: Picker, attempts: int) -> Rates:
         """Whole scenes until there are enough attempts, or it is plain that the picker will not make them."""
         outcomes: list[Outcome] = []
-        scenes = 0
+        scenes = ceiling = 0
         while len(outcomes) < attempts and scenes < 5 + attempts // 3:
+            if self._closed:
+                raise CancelledError
             outcomes += self.oracle(scenes) if picker is by_oracle else play(self.scene(scenes), picker)
+            ceiling += sum(outcome.lifted for outcome in self.oracle(scenes))
             scenes += 1
-        ceiling = sum(outcome.lifted for number in range(scenes) for outcome in self.oracle(number))
         lifted, count = sum(outcome.lifted for outcome in outcomes), max(len(outcomes), 1)
         return Rates(
             attempts=len(outcomes),

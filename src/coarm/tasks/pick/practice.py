@@ -16,8 +16,9 @@ _MOST_EMPTY_SCENES = 30
 class Practice:
     """Its whole state is `place`: the scene's number, and the cells that have been tried in it."""
 
-    def __init__(self, settings: SceneSettings, seed: int, agent: int = 0) -> None:
+    def __init__(self, settings: SceneSettings, seed: int, agent: int = 0, screened: bool = True) -> None:
         self.settings, self._seeds = settings, (seed, 0, agent)
+        self._screened = screened
         self._begin(0)
 
     @property
@@ -68,5 +69,5 @@ class Practice:
 
     def _look(self) -> View:
         if self._view is None:
-            self._view = self._scene.view(_CANDIDATES)
+            self._view = self._scene.view(_CANDIDATES, self._screened)
         return self._view

@@ -35,8 +35,6 @@ class SceneSettings:
     camera_tilt_deg: float = 0.0
     calibration_error: float = 0.0
     """How far the camera is from where the picker believes it to be."""
-    screened: bool = True
-    """Whether cells that are plainly no place for a cup are dropped before the picker scores them."""
     printed: bool = False
     """Whether blotches of colour lie over the picture, as print does on real things."""
 
@@ -96,9 +94,10 @@ class Scene:
             cv2.addWeighted(colour, 0.5, blotches, 0.5, 0, colour)
         return frame
 
-    def view(self, most: int = CANDIDATES) -> View:
+    def view(self, most: int = CANDIDATES, screened: bool = True) -> View:
+        """Unless `screened`, cells that are plainly no place for a cup are offered too."""
         heightmap, on_objects = look(self.photograph(), self.base_from_camera, self.zone)
-        if not self.settings.screened and on_objects.sum() > 20:
+        if not screened and on_objects.sum() > 20:
             return survey_all(heightmap, self.zone.inside(heightmap.area), 4 * CANDIDATES)
         return survey(heightmap, on_objects, self.settings.cup.radius, most)
 

@@ -91,7 +91,7 @@ def fit_robustly(design: np.ndarray, heights: np.ndarray) -> np.ndarray:
 
 
 def _colour_the_holes(heightmap: Heightmap, frame: Frame, base_from_camera: np.ndarray) -> None:
-    """Depth fails along edges, but colour does not. Seen at the height beside it, a hole shows where the edge is."""
+    """Depth fails along edges. Colour does not, and seen at the height beside the hole, it shows the edge."""
     if heightmap.color is None:
         return
     beside = cv2.dilate(np.nan_to_num(heightmap.heights), np.ones((7, 7), np.uint8))

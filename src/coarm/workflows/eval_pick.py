@@ -1,0 +1,130 @@
+"""The pick half of `coarm eval`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import jax
+
+from coarm.cell.cell import Cell
+from coarm.cell.loading import choose_cell
+from coarm.compiling import in_background
+from coarm.errors import InputError, require_range
+from coarm.files import require_new
+from coarm.learn.pick.learner import QLearner
+from coarm.learn.pick.policy import PickPolicy
+from coarm.physics.camera_scene import SENSOR
+from coarm.physics.items import ObjectSet
+from coarm.physics.pile import Layout
+from coarm.report.rates import percent
+from coarm.runs.folder import Run
+from coarm.tasks.pick.baselines import GeometricRule, at_random
+from coarm.tasks.pick.of_cell import cup_of, scenes_of
+from coarm.tasks.pick.play import Exam, Rates, by_oracle, by_score
+from coarm.training.pick_settings import PickSettings
+from coarm.workflows.result import Result
+
+Camera = Literal["standard", "other"]
+
+ATTEMPTS, MAX_ATTEMPTS = 500, 100_000
+_RANDOM_ATTEMPTS = 60  # it fails so often that it gets through many scenes
+
+
+@dataclass(frozen=True)
+class PickEvaluation(Result, Rates):
+    objects: str
+    scene: str
+    baselines: dict[str, Rates]
+
+    def __str__(self) -> str:
+        rows = [f"{self.objects}, {self.scene}, in MuJoCo:", *(_line(*row) for row in rate_table(self))]
+        return "\n".join(rows)
+
+
+def rate_table(evaluation: PickEvaluation) -> list[tuple[str, ...]]:
+    def row(name: str, rates: Rates) -> tuple[str, ...]:
+        shares = (rates.success_rate, rates.cleared_rate, rates.centre_rate, rates.collision_rate)
+        return name, str(rates.attempts), *map(percent, shares)
+
+    pickers = {"policy": evaluation, **evaluation.baselines}
+    return [
+        ("", "attempts", "success", "cleared", "centred", "collided"),
+        *(row(*each) for each in pickers.items()),
+    ]
+
+
+def _line(name: str, *cells: str) -> str:
+    return f"  {name:<10}" + "".join(f"{cell:>10}" for cell in cells)
+
+
+def pick_policy(run: Run, cell: Cell | None = None) -> PickPolicy:
+    """The run's policy. It knows one cup, which another `cell` must have too."""
+    run.require_kind("pick")
+    trained = run.cell()
+    if cell is not None and cell.pick.cup_diameter != trained.pick.cup_diameter:
+        raise InputError(
+            f"{run.path}: was trained for a cup of {trained.pick.cup_diameter:g} m, and the cell's "
+            f"pick.cup_diameter is {cell.pick.cup_diameter:g}. Train again with --cell."
+        )
+    settings = run.settings(PickSettings).learner.model_copy(update={"pretrained": False})
+    network = QLearner(settings, cup_of(trained).radius).network
+    return PickPolicy(settings, network, jax.device_put(run.policy(like=network.init(0))))
+
+
+def baseline_rates(exam: Exam, attempts: int, seed: int) -> dict[str, Rates]:
+    return {
+        "random": exam.take(at_random(seed), min(attempts, _RANDOM_ATTEMPTS)),
+        "geometric": exam.take(by_score(GeometricRule(exam.settings.cup.radius)), attempts),
+        "oracle": exam.take(by_oracle, attempts),
+    }
+
+
+def judged(policy: PickPolicy, exam: Exam, attempts: int) -> Rates:
+    return exam.take(by_score(policy, policy.settings.screened), attempts)
+
+
+def eval_pick(
+    run: Run,
+    *,
+    attempts: int | None,
+    objects: ObjectSet | None,
+    scene: Layout | None,
+    cube_side: float | None,
+    camera: Camera | None,
+    calibration_error: float | None,
+    cell: Path | None,
+    report: Path | None,
+    seed: int,
+) -> PickEvaluation:
+    attempts = ATTEMPTS if attempts is None else attempts
+    require_range("--attempts", attempts, 1, MAX_ATTEMPTS)
+    chosen = run.cell() if cell is None else choose_cell(cell=cell)
+    policy = pick_policy(run, chosen)
+    objects = objects or ("cubes" if cube_side is not None else run.settings(PickSettings).objects)
+    settings = scenes_of(chosen, objects, scene or "heap")
+    if cube_side is not None:
+        require_range("--cube-side, in metres,", cube_side, 0.025, 0.1)
+        if objects != "cubes":
+            raise InputError("--cube-side goes with --objects cubes.")
+        settings = replace(settings, cube_side=cube_side)
+    if calibration_error is not None:
+        require_range("--calibration-error, in metres,", calibration_error, 0, 0.05)
+        settings = replace(settings, calibration_error=calibration_error)
+    if camera == "other":
+        settings = replace(settings, camera=SENSOR, camera_tilt_deg=15.0)
+    if report:
+        require_new(Path(report))
+
+    exam = Exam(settings, seed)
+    baselines = in_background(lambda: baseline_rates(exam, attempts, seed))
+    with exam:
+        rates = judged(policy, exam, attempts)
+        result = PickEvaluation(
+            **vars(rates), objects=objects, scene=settings.layout, baselines=baselines.result()
+        )
+    if report:
+        from coarm.report.page import write_page
+        from coarm.report.picking import pick_parts
+
+        write_page(Path(report), str(run.path), "", pick_parts(rate_table(result), policy, exam))
+    return result
