@@ -18,6 +18,7 @@ from coarm.robots.cameras.scenery import CameraScenery, Marked
 from coarm.robots.cameras.served import EMULATOR_PORT, serve_camera
 from coarm.robots.emulator.pendant import press
 from coarm.robots.emulator.server import Emulator, require_loopback
+from coarm.robots.pile_scenery import PileScenery
 from coarm.robots.stream.priority import real_time_priority
 from coarm.robots.world import Scenery, World
 from coarm.workflows.result import Result
@@ -49,6 +50,9 @@ def emulate(
     camera: Literal["fixed", "wrist"] | None = None,
     marker: tuple[tuple[int, float, float, float], ...] = (),
     board: Literal["table", "tool"] | None = None,
+    objects: Literal["cubes", "mixed", "novel"] | None = None,
+    seed: int = 0,
+    calibration: Path | None = None,
 ) -> Emulated:
     """Serve a stand-in UR controller on loopback, with the MuJoCo arm behind it, until Ctrl-C.
 
@@ -67,6 +71,9 @@ def emulate(
         camera: Also serve a stand-in RGB-D camera, at stand-in://HOST:30200.
         marker: ID X Y HEIGHT: a marker for it to see, on a box that high, or with 0 on the table. Repeats.
         board: Where a 9x6 chessboard of 25 mm squares is, for calibration.
+        objects: A heap of ten to pick, in the cell's pick area, with the camera straight above it.
+        seed: Chooses that heap.
+        calibration: A new folder for that camera's true pose and its reference picture.
     """
     require_loopback(host)
     if inject is not None:
@@ -80,7 +87,16 @@ def emulate(
         scenery.append(
             seen := CameraScenery(chosen, [Marked(*each) for each in marker], camera or "fixed", board)
         )
+    if (objects and has_camera) or (calibration and not objects):
+        raise InputError(
+            "--objects brings its own camera: it goes with --calibration, not --camera, --marker or --board."
+        )
+    require_range("--seed", seed, 0, 2**31 - 1)
+    if pile := objects and PileScenery.heap(chosen, objects, seed, chosen.robot.places):
+        scenery.append(pile)
     world = World(chosen, scenery=scenery, delay=delay_ms / 1000, lag=lag_ms / 1000)
+    if pile and calibration:
+        pile.save_calibration(Path(calibration))
 
     with contextlib.ExitStack() as stack:
         emulator = stack.enter_context(contextlib.closing(Emulator(world, host, _version(chosen))))
@@ -89,8 +105,8 @@ def emulate(
         if log is not None:
             file = stack.enter_context(_new_log(Path(log)))
             controller.on_target = lambda time, target: print(time, *target.tolist(), sep=",", file=file)
-        if has_camera:
-            source = stack.enter_context(serve_camera(seen.camera, host, EMULATOR_PORT))
+        if has_camera or pile:
+            source = stack.enter_context(serve_camera((pile or seen).camera, host, EMULATOR_PORT))
             print(f'Its camera: source = "{source}", under [camera] in the cell.', file=sys.stderr)
         ended = _ended_by_signals(stack)
         print(
@@ -102,7 +118,8 @@ def emulate(
         stack.callback(gc.unfreeze)
         stack.enter_context(real_time_priority())
         emulator.serve(lambda: ended.is_set() or controller.time >= (np.inf if seconds is None else seconds))
-    return Emulated(f"ur://{host}", {"seconds": round(controller.time, 3), "events": dict(controller.events)})
+    status = {"seconds": round(controller.time, 3), "events": dict(controller.events)}
+    return Emulated(f"ur://{host}", status | ({"delivered": len(pile.delivered)} if pile else {}))
 
 
 def _version(cell: Cell) -> tuple[int, int]:

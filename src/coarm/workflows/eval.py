@@ -1,7 +1,7 @@
 """`coarm eval`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from jaxtyping import PyTree
 
@@ -32,6 +32,12 @@ def eval(
     tolerance: float | None = None,
     tilt_deg: float | None = None,
     report: Path | None = None,
+    attempts: int | None = None,
+    objects: Literal["cubes", "mixed", "novel"] | None = None,
+    scene: Literal["heap", "stacked", "half-stacked"] | None = None,
+    cube_side: float | None = None,
+    camera: Literal["standard", "other"] | None = None,
+    calibration_error: float | None = None,
     env: str | None = None,
     seed: int = 0,
     like: Annotated[PyTree, PYTHON_ONLY] = None,
@@ -46,7 +52,13 @@ def eval(
         cell: Use this cell, not the run's own.
         tolerance: Reach: judge by these metres, not the run's.
         tilt_deg: Reach: judge by these degrees, not the run's.
-        report: Reach: write an HTML report to this file.
+        report: Reach and pick: write an HTML report to this file.
+        attempts: Pick: play whole scenes until there are this many attempts. 500 by default.
+        objects: Pick: by default the kind that it was trained on. No training sees novel ones.
+        scene: Pick: how the objects lie. A heap by default.
+        cube_side: Pick: cubes of this side, not 0.05.
+        camera: Pick: other is 1280x720, with distortion and a separate depth lens, tilted by 15 degrees.
+        calibration_error: Pick: the camera is this far from where the policy believes it to be.
         env: Gym: the run's environment, which you must give again if its name imports a module.
         seed: Chooses the episodes.
         like: For a learner of your own whose policy is not a dense network: any policy of the same form.
@@ -60,6 +72,12 @@ def eval(
         _only(trained, given, "episodes", "env")
         name = trusted(env or trained.settings(GymSettings).env, env)
         return measure_gym(name, trained.policy(like), episodes or 100, seed)
+    if trained.kind == "pick":
+        from coarm.workflows.eval_pick import eval_pick
+
+        names = ("attempts", "objects", "scene", "cube_side", "camera", "calibration_error", "cell", "report")
+        _only(trained, given, *names)
+        return eval_pick(trained, seed=seed, **{name: given[name] for name in names})
     trained.require_kind("reach")
     _only(trained, given, "episodes", "goals", "trace", "cell", "tolerance", "tilt_deg", "report")
     return _reach(

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -33,6 +34,8 @@ def run(
     above: float = 0.06,
     grip: bool = False,
     place: tuple[float, float, float] | None = None,
+    objects: Literal["cubes", "mixed", "novel"] | None = None,
+    seed: int | None = None,
     cell: Path | None = None,
     speed: float | None = None,
     twin: bool = False,
@@ -45,6 +48,7 @@ def run(
     """Run a trained policy on a robot: check it, rehearse in the twin, ask, then move.
 
     coarm is not a safety-rated system. Read docs/real-arm.md before the first run on a real arm.
+    A pick policy takes no goal: it clears the cell's pick area.
 
     Args:
         run: The folder that `coarm train` made.
@@ -54,7 +58,10 @@ def run(
         marker: In place of a goal: see this marker, reach above it, check that the arm hides it, go home.
         above: How far above the marker.
         grip: Also pick up the box that the marker is on,
-        place: and let go of it with the tool at X Y Z, or where it touches down on the way.
+        place: and let go of it with the tool at X Y Z, or where it touches down on the way. A pick
+            policy takes all objects there.
+        objects: For a pick policy in sim: the heap to clear. Left out: the kind that it was trained on.
+        seed: Chooses that heap.
         cell: The cell as it is now. Left out: the one that the policy was trained in.
         speed: A fraction of the cell's limits. Left out, a real arm moves at 0.25, and its tool at
             0.25 m/s at most.
@@ -67,6 +74,18 @@ def run(
     """
     trained = Run.open(run)
     present = trained.cell() if cell is None else load_cell(cell)
+    if trained.kind == "pick":
+        from coarm.workflows.run_pick import run_pick
+
+        if len(goal) or goals or marker is not None or grip or twin or ik or home:
+            raise InputError(
+                f"{run}: is a pick run. Leave out goals, --marker, --grip, --twin, --ik and --home."
+            )
+        return run_pick(
+            trained, present, robot, place, objects, seed, speed=speed, yes=yes, step=step, out=out
+        )
+    if objects is not None or seed is not None:
+        raise InputError(f"--objects and --seed go with a pick run, and {run} is a {trained.kind} run.")
     require_same_arm(trained.cell(), present)
     if twin and ik:
         raise InputError("give --twin or --ik, not both: --ik uses no policy.")
