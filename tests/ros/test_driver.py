@@ -4,6 +4,7 @@ import os
 
 import numpy as np
 import pytest
+import rclpy
 from emulated import HOME, eventually, ros_driver, write_cell
 from faults import (
     COMMAND_FAULTS,
@@ -18,9 +19,11 @@ from faults import (
     run_words,
     wait_for_motion,
 )
+from std_msgs.msg import Float64MultiArray
 
 from coarm.cell.loading import load_cell
 from coarm.control.session import open_session
+from coarm.errors import CoarmError
 
 WIRING = "[robot.gripper]\ntimeout = 0.5\nvalve_pin = 16\nswitch_pin = 2\n"
 
@@ -126,3 +129,17 @@ def test_a_vacuum_is_switched_through_the_driver(tmp_path):
             robot.press("object 1")
             assert mover.grip()
         assert robot.press()["holding"]
+
+
+def test_a_second_commander_is_refused(robot, cli):
+    context = rclpy.Context()
+    rclpy.init(context=context)
+    try:
+        node = rclpy.create_node("rival", namespace=robot.address.removeprefix("ros2://"), context=context)
+        node.create_publisher(Float64MultiArray, "forward_position_controller/commands", 1)
+        with pytest.raises(CoarmError, match="another node publishes"):
+            with open_session(robot.address, load_cell(robot.cell), yes=True) as session:
+                session.start("hold still.")
+        node.destroy_node()
+    finally:
+        rclpy.shutdown(context=context)

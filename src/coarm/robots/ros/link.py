@@ -33,7 +33,7 @@ except ImportError as error:
 COMMANDS = "forward_position_controller/commands"
 _STATUS = "io_and_status_controller"
 _SCALING = "speed_scaling_state_broadcaster/speed_scaling"
-_DISCOVERY = 2.0  # seconds
+_DISCOVERY = 2.5  # seconds
 _SLOW_PERIOD = 0.02  # for topics that come at 500 Hz, and cost too much in Python to read each time
 _UR_PERIODS = (0.002, 0.008)
 _RETREAT_SECONDS, _RETREAT_SPEED = 0.4, 2.0
