@@ -97,13 +97,9 @@ class Command:
     def __init__(self, words, folder):
         self._terminal, inner = pty.openpty()
         self._answer = folder / "answer.json"
-        cached = os.environ | {  # so that only the first of these commands compiles
-            "JAX_COMPILATION_CACHE_DIR": str(folder.parent / "compiled"),
-            "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
-        }
         with self._answer.open("w") as answer:
             self.process = subprocess.Popen(
-                ["setsid", "--ctty", *COARM, *words], stdin=inner, stdout=answer, stderr=inner, env=cached
+                ["setsid", "--ctty", *COARM, *words], stdin=inner, stdout=answer, stderr=inner
             )
         os.close(inner)
 

@@ -131,15 +131,17 @@ def test_a_vacuum_is_switched_through_the_driver(tmp_path):
         assert robot.press()["holding"]
 
 
-def test_a_second_commander_is_refused(robot, cli):
+def test_a_second_commander_is_refused(robot, tmp_path):
     context = rclpy.Context()
     rclpy.init(context=context)
     try:
         node = rclpy.create_node("rival", namespace=robot.address.removeprefix("ros2://"), context=context)
         node.create_publisher(Float64MultiArray, "forward_position_controller/commands", 1)
-        with pytest.raises(CoarmError, match="another node publishes"):
-            with open_session(robot.address, load_cell(robot.cell), yes=True) as session:
-                session.start("hold still.")
+        with (
+            pytest.raises(CoarmError, match="another node publishes"),
+            open_session(robot.address, load_cell(robot.cell), yes=True, out=tmp_path / "out") as session,
+        ):
+            session.start("hold still.")
         node.destroy_node()
     finally:
         rclpy.shutdown(context=context)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import queue
 import signal
 import socket
 import subprocess
@@ -21,6 +22,7 @@ from coarm.robots.stream import messages
 from coarm.robots.stream.loop import CONNECT_ALARM
 
 _UNANSWERED = 1.0  # seconds without a tick
+_BACKLOG = 200  # ticks that may wait for the disk
 
 
 class StreamedRobot:
@@ -33,6 +35,7 @@ class StreamedRobot:
         self._gripper: Gripper | None = None
         self._record: Recorder = lambda _: None
         self._ticked = threading.Condition()
+        self._unrecorded: queue.SimpleQueue[np.ndarray | None] = queue.SimpleQueue()
         self._decision = 0
         self._plans: dict[int, Plan] = {}
 
@@ -40,7 +43,10 @@ class StreamedRobot:
             self._start(owned, _claim(name), request)
             self._owned = owned.pop_all()
         self._reader = threading.Thread(target=self._read_ticks, daemon=True)
+        # A thread of its own, so that a slow disk delays no decision.
+        self._writer = threading.Thread(target=self._record_steps, daemon=True)
         self._reader.start()
+        self._writer.start()
 
     @property
     def has_streamed(self) -> bool:
@@ -91,6 +97,7 @@ class StreamedRobot:
             with contextlib.suppress(OSError):
                 messages.send(self._channel, messages.Finish())
             self._reader.join(MAX_STOP_SECONDS + 2)
+        self._writer.join(_BACKLOG * DECISION_PERIOD)
         if self._gripper:
             self._gripper.close()
 
@@ -138,18 +145,27 @@ class StreamedRobot:
             if isinstance(message, messages.Stopped):
                 self.stop(message.reason)
             else:
-                self._tick = message
-                self.missed_cycles, self.late_decisions = message.missed_cycles, message.late_decisions
+                self._take(message)
             with self._ticked:
                 self._ticked.notify_all()
-            if isinstance(message, messages.Tick) and (steps := message.steps) is not None and len(steps):
-                try:
-                    self._record(Steps(steps[:, 0], steps[:, 1:7], steps[:, 7:]))
-                except CoarmError as error:
-                    self.stop(str(error))
         self.stop(self._why_gone())
+        self._unrecorded.put(None)
         with self._ticked:
             self._ticked.notify_all()
+
+    def _take(self, tick: messages.Tick) -> None:
+        self._tick, self.missed_cycles, self.late_decisions = tick, tick.missed_cycles, tick.late_decisions
+        if tick.steps is not None and len(tick.steps):
+            self._unrecorded.put(tick.steps)
+        if self._unrecorded.qsize() > _BACKLOG:
+            self.stop("the disk does not keep up with the trace.")
+
+    def _record_steps(self) -> None:
+        while (steps := self._unrecorded.get()) is not None:
+            try:
+                self._record(Steps(steps[:, 0], steps[:, 1:7], steps[:, 7:]))
+            except CoarmError as error:
+                self.stop(str(error))
 
     def _why_gone(self) -> str:
         code = self._process.wait()

@@ -15,6 +15,7 @@ from faults import peaks, received
 from coarm.cell.loading import default_cell, load_cell
 from coarm.control.follower import Follower
 from coarm.control.paths import joint_line
+from coarm.control.recording import TraceFile
 from coarm.control.session import open_session
 from coarm.errors import InputError
 from coarm.robots.connect import connect
@@ -105,6 +106,15 @@ def test_bad_targets_never_reach_the_controller(robot, session, spoil):
     with pytest.raises(RobotStopped, match="not sent"):
         session.start("move.").drive(lambda plan, _: spoil(plan), session.cell.limiter)
     assert np.abs(stream_of(robot, began) - HOME).max() < 3e-4
+
+
+def test_a_disk_that_stalls_neither_stops_the_arm_nor_loses_rows(robot, session, monkeypatch):
+    began, stalls, add = robot.press()["time"], iter([0] * 5 + [1.0]), TraceFile.add
+    monkeypatch.setattr(TraceFile, "add", lambda *rows: (time.sleep(next(stalls, 0)), add(*rows)))
+    session.start("move.").move_joints(AWAY)
+    session.close()
+    commanded = np.loadtxt(session.trace.path, delimiter=",", skiprows=1)[:, 8:14]
+    assert commanded == pytest.approx(stream_of(robot, began), abs=1e-11)
 
 
 def test_a_first_try_that_fails_is_repeated(robot, session):
