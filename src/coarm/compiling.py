@@ -1,5 +1,6 @@
 """JAX compilation, set for the many small programs that coarm runs on a CPU."""
 
+import functools
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
@@ -15,7 +16,12 @@ _OPTIONS = {
 
 
 def jit(function: Callable[..., Any], **options: Any) -> Any:
-    return jax.jit(function, compiler_options=_OPTIONS if jax.default_backend() == "cpu" else None, **options)
+    # JAX hashes what it is given, and the bound method of a module that holds arrays has no hash.
+    return jax.jit(
+        functools.partial(function),
+        compiler_options=_OPTIONS if jax.default_backend() == "cpu" else None,
+        **options,
+    )
 
 
 def new_key(seed: Any) -> jax.Array:

@@ -33,6 +33,8 @@ def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     for row in reader:
         cells = [cell.strip() for cell in row]
+        if separator == " " and cells[:1] == ["#"]:
+            cells = [f"#{word}" for word in cells[1:]]  # as NumPy writes a header
         if any(cells):
             yield reader.line_num, cells
 

@@ -82,6 +82,8 @@ class Cell(Section):
     def changed(self, **sections: Any) -> "Cell":
         """A validated copy with keys replaced, as in `cell.changed(limits={"speed": 0.5})`."""
         stated = self.model_dump(exclude_unset=True)
+        if "kind" in sections.get("tool", {}):
+            stated.pop("tool", None)  # another kind brings its own figures
         for name, section in sections.items():
             stated[name] = stated.get(name, {}) | section if isinstance(section, dict) else section
         return Cell.model_validate(stated)

@@ -13,7 +13,7 @@ from coarm.learn.protocol import Spaces, Steps
 
 
 class SAC(OffPolicy):
-    temperature: float = Field(0.1, gt=0)  # at the start
+    temperature: float = Field(0.05, gt=0)  # at the start
     entropy: float = -1.0  # the target, for each dimension of the action
 
     def loss(self, weights: Weights, targets: Weights, batch: Steps, noise: Array) -> Array:

@@ -32,6 +32,7 @@ class RunSettings(Section):
     consensus: ConsensusSettings = ConsensusSettings()
     # The names of what came from Python, such as a learner, which a resume must bring again.
     own_code: tuple[str, ...] = ()
+    on_ray: bool = False
 
 
 class StepSettings(RunSettings):
@@ -73,19 +74,27 @@ class StepSettings(RunSettings):
         return LEARNERS[self.algo](**self.learner)
 
 
-_OFF_POLICY = {"learning_rate": 4e-3, "final_rate": 0.02, "discount": 0.92, "target_rate": 0.05, "updates": 4}
+_OFF_POLICY = {
+    "learning_rate": 4e-3,
+    "final_rate": 0.02,
+    "discount": 0.92,
+    "target_rate": 0.05,
+    "batch": 64,
+    "updates": 6,
+    "warm_up": 1500,
+}
 
 
 class TaskSettings(StepSettings):
     DEFAULTS: ClassVar = {
         "apg": {"steps": 480_000, "check_every": 48_000, "arms_per_agent": 32, "learner": {}},
         **{
-            algo: {"steps": 160_000, "check_every": 3200, "arms_per_agent": 16, "learner": _OFF_POLICY}
+            algo: {"steps": 160_000, "check_every": 1600, "arms_per_agent": 16, "learner": _OFF_POLICY}
             for algo in ("sac", "ddpg")
         },
     }
 
-    hindsight: int = Field(1, ge=0, le=64)  # relabelled steps for each real one, for SAC and DDPG
+    hindsight: int = Field(2, ge=0, le=64)  # relabelled steps for each real one, for SAC and DDPG
 
 
 class ReachSettings(TaskSettings):

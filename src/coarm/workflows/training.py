@@ -1,6 +1,6 @@
 """What all `coarm train` commands share: their options, and the way from those to a finished run."""
 
-import importlib
+import importlib.util
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from coarm.consensus.graphs import GRAPHS, read_edges
 from coarm.consensus.rules import Mixer
 from coarm.consensus.settings import ConsensusSettings, Rule
 from coarm.documents import read_toml, validated
-from coarm.errors import InputError, unknown_name
+from coarm.errors import InputError, import_extra, unknown_name
 from coarm.learn.protocol import LearnerState
 from coarm.progress import say
 from coarm.runs.folder import Progress, Run
@@ -69,6 +69,7 @@ class Training(Generic[Settings]):
             raise unknown_name("option", name, TrainOptions.__annotations__)
         own_code = sorted([*own_code, *(["mixer"] if options.get("mixer") else [])])
         stated = merged(_given(flags), _shared_flags(options))
+        on_ray = bool(options.get("ray"))
 
         resume, config = options.get("resume"), options.get("config")
         self.resumed = None if resume is None else Run.open(resume)
@@ -78,15 +79,17 @@ class Training(Generic[Settings]):
             self._require_unchanged(stated, own_code)
         else:
             from_file = {} if config is None else read_toml(Path(config))
-            content = merged(from_file, stated) | {"own_code": own_code}
+            content = merged(from_file, stated) | {"own_code": own_code, "on_ray": on_ray}
             self.settings = validated(shape, content, f"{config} with the flags" if config else "options")
 
+        if on_ray and importlib.util.find_spec("ray") is None:
+            import_extra("ray", "ray")  # says how to install it, before there is a run folder
         self.consensus: Consensus | None = None
         self.message_bytes = 0
         self.meanwhile: list[Callable[[], object]] = []  # what follows training can get ready during it
-        if self.agents == 1 and options.get("ray"):
+        if self.agents == 1 and on_ray:
             raise InputError("--ray runs each of several agents as an actor. Give --agents too.")
-        if self.settings.consensus.staleness and not options.get("ray"):
+        if self.settings.consensus.staleness and not on_ray:
             raise InputError(
                 "staleness is for agents on Ray, which need not wait for each other. Give --ray too."
             )
@@ -123,7 +126,7 @@ class Training(Generic[Settings]):
     ) -> tuple[Driver, Progress]:
         """`member(k)` makes the driver of agent k. It is pickled and sent to the actor when on Ray."""
         if self.consensus and (address := self.options.get("ray")):
-            from coarm.training.ray_team import ray_team
+            from coarm.training.ray_cluster import ray_team
 
             with ray_team(
                 address, member, self.consensus, self.settings.consensus.staleness, run.path
@@ -183,6 +186,11 @@ class Training(Generic[Settings]):
         if changed:
             raise InputError(
                 f"--resume goes on with the run's own settings. Leave out: {', '.join(changed)}."
+            )
+        if self.settings.on_ray != bool(self.options.get("ray")):
+            fix = "Give --ray again" if self.settings.on_ray else "Leave out --ray"
+            raise InputError(
+                f"agents on Ray keep their own checkpoints, so a run cannot move to or from it. {fix}."
             )
         if own_code != list(self.settings.own_code):
             used = ", ".join(self.settings.own_code) or "none"

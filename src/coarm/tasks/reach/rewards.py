@@ -46,8 +46,8 @@ def wrist(now: Situation) -> Array:
 
 
 def clearance(now: Situation) -> Array:
-    """Keeps the policy away from where the guard would brake."""
-    return -jnp.sum(jnp.maximum(now.clearance + 0.01 - now.gaps, 0)) / 0.01
+    """Keeps the policy from where the guard would brake. The log spares critics the huge values of a crash."""
+    return -jnp.log1p(jnp.sum(jnp.maximum(now.clearance + 0.01 - now.gaps, 0)) / 0.01)
 
 
 REWARDS = {

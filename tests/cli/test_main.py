@@ -1,0 +1,44 @@
+import inspect
+import subprocess
+import sys
+
+import pytest
+
+import coarm
+from coarm.commands import COMMANDS, function_name
+
+
+def test_help_loads_nothing_heavy():
+    code = "import sys, coarm.cli.main as m; m.main(['--help']); print({'jax', 'mujoco', 'cv2', 'tyro'} & set(sys.modules))"
+    said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert "train reach" in said
+    assert said.endswith("set()\n")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_is_a_function_of_the_same_name_with_help(cli, command):
+    function, result = getattr(coarm, function_name(command)), cli(*command.split(), "--help")
+    assert result.code == 0
+    assert inspect.getdoc(function).split()[0] in result.out
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("trian", "unknown command"),
+        ("train", "train reach"),
+        ("train raech", "Did you mean 'train reach'"),
+        ("init --arm ur11", "unknown arm"),
+    ],
+)
+def test_bad_words_exit_2(cli, words, cause):
+    result = cli(*words.split(), "--json")
+    assert result.code == 2
+    assert cause in result.err
+    assert cause in result.json["error"]
+
+
+def test_init_writes_a_cell_once(cli, tmp_path):
+    assert cli("init", "--arm", "UR5e", "--json").json == {"cell": "cell.toml", "arm": "ur5e"}
+    assert cli("init").code == 2
+    assert coarm.load_cell(tmp_path / "cell.toml").arm.model == "ur5e"
