@@ -19,7 +19,7 @@ TOUCHES = transform(BOARD, [(-0.1, 0.0625, 0), (0.1, 0.0625, 0), (-0.1, -0.0625,
 def view(tmp_path_factory):
     camera = SimulatedCamera.of_cell(default_cell(), [board_sheet(Board(9, 6, 0.025), BOARD)])
     saved = capture(camera=camera, out=tmp_path_factory.mktemp("table") / "view")
-    return ("calibrate", "table", saved.color, "--intrinsics", saved.intrinsics), camera.pose.matrix
+    return ("calibrate", "table", saved.color), camera.pose.matrix
 
 
 def flags(touches):

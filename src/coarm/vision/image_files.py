@@ -18,6 +18,7 @@ from coarm.vision.documents import read_array
 from coarm.vision.frame import Frame
 from coarm.vision.intrinsics_file import read_depth_unit, read_intrinsics
 
+INTRINSICS_FILE = "camera.json"
 MAX_PIXELS = 100_000_000
 # Pillow opens some other formats by starting a program.
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "PPM", "WEBP")
@@ -66,6 +67,12 @@ def read_depth(path: Path | str, unit: float | None = None) -> np.ndarray:
         return to_metres(raw, unit)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def intrinsics_beside(picture: Path) -> Path | None:
+    """The file that `coarm capture` saves with its pictures, if it is there."""
+    path = picture.with_name(INTRINSICS_FILE)
+    return path if path.is_file() else None
 
 
 def color_files(folder: Path) -> list[Path]:

@@ -10,7 +10,7 @@ import numpy as np
 from coarm.errors import InputError
 from coarm.tables import read_columns
 from coarm.vision.boards import Board, why_not_found
-from coarm.vision.image_files import read_frame
+from coarm.vision.image_files import intrinsics_beside, read_frame
 from coarm.vision.pictures import touches_picture
 from coarm.vision.pose_file import CameraPose
 from coarm.vision.poses import transform
@@ -55,7 +55,8 @@ def calibrate_table(
 
     Args:
         image: The camera's picture of the board, with the arm at home.
-        intrinsics: The camera's file, as for `coarm camera`. Left out, the cell's.
+        intrinsics: The camera's file, as for `coarm camera`. Left out: the cell's, or what
+            `coarm capture` saved with the picture.
         board: A chessboard's inner corners, or a ChArUco board's squares.
         square: The side of a square, in metres.
         touch: The tool's x, y and z in the base frame, in metres. Give it three times: for the inner corners
@@ -76,7 +77,7 @@ def calibrate_table(
         stated = load_cell(cell)
         intrinsics = intrinsics or stated.camera.intrinsics
         table_height = None if "table.height" in stated.unstated else stated.table.height
-    frame = read_frame(color=image, intrinsics=intrinsics)
+    frame = read_frame(color=image, intrinsics=intrinsics or intrinsics_beside(Path(image)))
     color, lens = frame.require_color(), frame.require_intrinsics()
     pattern = Board.parse(board, square).as_pictured(color)
     pattern.require_one_way_up()

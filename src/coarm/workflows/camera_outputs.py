@@ -8,7 +8,7 @@ from coarm.files import require_new
 
 
 def new_path(out: str | Path | None, default: str, *companions: str, suffixes: tuple[str, ...] = ()) -> Path:
-    """`out`, or else `default` with a number that makes it new. `companions` are suffixes written beside it."""
+    """`out`, or else `default` with a number that makes it new. `companions` are suffixes beside it."""
 
     def with_companions(path: Path) -> list[Path]:
         return [path, *map(path.with_suffix, companions)]

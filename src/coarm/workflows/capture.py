@@ -10,9 +10,8 @@ from coarm.errors import InputError, require_range
 from coarm.files import write_whole
 from coarm.progress import say
 from coarm.robots.cameras import Camera, open_camera
-from coarm.robots.cameras.recorded import INTRINSICS_FILE
 from coarm.vision.frame import Frame
-from coarm.vision.image_files import encode_png
+from coarm.vision.image_files import INTRINSICS_FILE, encode_png
 from coarm.vision.intrinsics_file import intrinsics_json
 from coarm.workflows.camera_outputs import make_folder, new_path
 from coarm.workflows.result import Result

@@ -4,9 +4,7 @@ from pathlib import Path
 
 from coarm.errors import CoarmError, InputError
 from coarm.vision.frame import Frame
-from coarm.vision.image_files import color_files, read_frame
-
-INTRINSICS_FILE = "camera.json"
+from coarm.vision.image_files import color_files, intrinsics_beside, read_frame
 
 
 class ImageFiles:
@@ -19,8 +17,7 @@ class ImageFiles:
         self._remaining = color_files(path) if path.is_dir() else [path]
         if not self._remaining:
             raise InputError(f"{path}: holds no pictures.")
-        beside = self._remaining[0].with_name(INTRINSICS_FILE)
-        self._intrinsics = beside if beside.is_file() and intrinsics is None else intrinsics
+        self._intrinsics = intrinsics or intrinsics_beside(self._remaining[0])
 
     def capture(self) -> Frame:
         if not self._remaining:
