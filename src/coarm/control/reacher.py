@@ -1,5 +1,6 @@
 """Reaching a goal on a robot: by a policy in closed loop, by the policy's twin, or by inverse kinematics."""
 
+from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
@@ -8,22 +9,23 @@ import jax.numpy as jnp
 import numpy as np
 
 from coarm.arm.arrays import Array
-from coarm.arm.spline import DECISION_PERIOD
 from coarm.cell.cell import Cell
 from coarm.cell.reachability import describe, joints_at
 from coarm.compiling import jit
+from coarm.control.follower import Follower, compile_for
 from coarm.control.mover import Mover
-from coarm.control.paths import SPACING
+from coarm.control.paths import SPACING, joint_line
 from coarm.control.reach import ReachController
 from coarm.errors import InputError
 from coarm.robots.protocol import Plan
 from coarm.robots.sim import SimRobot
 from coarm.robots.state import RobotStopped, State
 from coarm.robots.world import World
-from coarm.tasks.reach.episodes import EPISODE_STEPS, START_SPREAD
+from coarm.tasks.reach.episodes import EPISODE_STEPS, HOLD_STEPS, START_SPREAD
 from coarm.tasks.reach.task import TILT_DEG, TOLERANCE
 
-_HOLD = 10  # decisions on the goal before the policy is let go
+# The policy is let go once it has held the goal as long as evaluation asks, or sooner if it is well inside.
+_WELL_INSIDE, _SHORT_HOLD = 0.4, 8
 
 
 class Outcome(NamedTuple):
@@ -77,7 +79,7 @@ class PolicyReacher:
             trained.limits.tool_speed / present.limits.tool_speed,
             1,
         )
-        self._decisions = round(EPISODE_STEPS * slowed) + _HOLD
+        self._decisions = round(EPISODE_STEPS * slowed)
         controller = ReachController(policy, trained, present)
 
         @jit
@@ -86,6 +88,7 @@ class PolicyReacher:
             return controller.limiter.decide(plan, wanted)[0], jnp.isfinite(wanted).all()
 
         self._decide = decide
+        compile_for(present.limiter)
         jax.block_until_ready(decide(present.limiter.at_rest(self._home), self._home, np.zeros(3)))
 
     def decide(self, plan: Plan, measured: np.ndarray, goal: np.ndarray) -> Plan:
@@ -99,28 +102,62 @@ class PolicyReacher:
         if np.abs(mover.commanded - self._home).max() > START_SPREAD:
             mover.move_joints(self._home, name="go home, where the policy starts")
         mover.begin(f"reach {describe(goal)}", goal)
+        began, approach = mover.robot.read().time, _Approach(self._cell, self._aim, goal, mover.commanded)
         twin = SimRobot(World(self._cell, mover.commanded)) if self._twin else None
-        began, way, on_goal, left = mover.robot.read().time, [mover.commanded], 0, self._decisions
+        parking: Follower | None = None
 
         def steer(plan: Plan, state: State) -> Plan | None:
-            nonlocal on_goal, left
-            if twin:
-                twin.send(plan)
-                state = twin.wait()[0]
-            on_goal = on_goal + 1 if self._aim.judge(self._cell, state.joints, goal).reached else 0
-            left -= 1
-            if np.abs(plan[2] - way[-1]).max() > SPACING:
-                way.append(plan[2].astype(float))
-            return None if on_goal >= _HOLD or left < 0 else self.decide(plan, state.joints, goal)
+            nonlocal parking
+            if parking is None:
+                if twin:
+                    twin.send(plan)
+                    state = twin.wait()[0]
+                approach.note(plan, state.joints)
+                if not approach.has_settled:
+                    return (
+                        self.decide(plan, state.joints, goal)
+                        if approach.decisions < self._decisions
+                        else None
+                    )
+                parking = Follower(self._cell.limiter, joint_line(plan[3], approach.resting_point))
+            return parking.decide(plan)
 
         try:
             mover.drive(steer, self._cell.limiter)
         except RobotStopped as stop:
             mover.robot.stop(str(stop))
             raise
-        mover.way_back = np.array(way[::-1])
-        seconds = mover.state.time - began - on_goal * DECISION_PERIOD
-        return self._aim.judge(self._cell, mover.state.joints, goal, seconds)
+        mover.way_back = np.array(approach.way[::-1])
+        return self._aim.judge(self._cell, mover.state.joints, goal, mover.state.time - began)
+
+
+class _Approach:
+    """One reach by a policy: the way that it came, and whether it has settled on the goal."""
+
+    def __init__(self, cell: Cell, aim: Aim, goal: np.ndarray, start: np.ndarray) -> None:
+        self.way, self.decisions = [start], 0
+        self._cell, self._aim, self._goal = cell, aim, goal
+        self._on_goal = self._well_inside = 0
+        self._recent: deque[np.ndarray] = deque(maxlen=_SHORT_HOLD)
+
+    @property
+    def has_settled(self) -> bool:
+        return self._on_goal >= HOLD_STEPS or self._well_inside >= _SHORT_HOLD
+
+    @property
+    def resting_point(self) -> np.ndarray:
+        """A policy's commands can flutter about the goal, where the lagging arm sees only their mean."""
+        return np.mean(self._recent, axis=0)
+
+    def note(self, plan: Plan, joints: np.ndarray) -> None:
+        now, knot = self._aim.judge(self._cell, joints, self._goal), plan[2].astype(float)
+        close = now.reached and now.error_mm / 1000 < _WELL_INSIDE * self._aim.tolerance
+        self._on_goal = self._on_goal + 1 if now.reached else 0
+        self._well_inside = self._well_inside + 1 if close else 0
+        self.decisions += 1
+        self._recent.append(knot)
+        if np.abs(knot - self.way[-1]).max() > SPACING:
+            self.way.append(knot)
 
 
 def require_same_arm(trained: Cell, present: Cell) -> None:
