@@ -22,6 +22,7 @@ from coarm.tasks.pick.play import FAILURES_IN_A_ROW, Scorer
 from coarm.tasks.pick.view import View, survey
 
 _MOST_PLANNED = 20
+_NO_SEAL = "no seal"
 _LOOKS_BEFORE_GIVING_UP = 2
 
 
@@ -83,7 +84,7 @@ class Clearing:
             say(f"Pick {tally.attempts} at {where}: {news or f'placed at {place}'}.")
             in_a_row = in_a_row + 1 if news else 0
             if news:
-                failures.add(view, pick)
+                failures.add(view, pick, sealed=news != _NO_SEAL)
 
     def _feasible(
         self, view: View, failures: Failures, joints: np.ndarray
@@ -99,7 +100,7 @@ class Clearing:
         """What went wrong, if anything did."""
         attempt = self.moves.take(mover, approach)
         if not attempt.sealed:
-            return "no seal"
+            return _NO_SEAL
         if not (attempt.lifted and self.moves.put(mover, self.places.points[place], approach.height)):
             tally.dropped += 1
             return "the grip was lost"

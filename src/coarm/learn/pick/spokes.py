@@ -22,7 +22,7 @@ _SPOKES = 16
 _PAST_THE_RIM = np.array([-1, 1, 3, 6, 11, 17, 25, 34]) / 1000
 _NEAR = 6  # rings, of which the first two lie inside the cup
 _CHANNELS = 4
-_SHAPE_CONTEXT, _PLACE_CONTEXT = 7, 6
+_SHAPE_CONTEXT, _PLACE_CONTEXT = 8, 6
 
 
 class Branch(NamedTuple):
@@ -83,9 +83,8 @@ class SpokeNetwork:
 
         height, tilt = sight.planes[:, 0], jnp.linalg.norm(sight.planes[:, 1:3], axis=-1)
         waviness = 2 * _squash(_spread(above[..., 1:5], seen[..., 1:5]) / 0.001) - 1.5
-        shape = jnp.column_stack(
-            [2 * tilt, 20 * jax.nn.relu(tilt - 0.5), 1000 * sight.planes[:, 3], waviness]
-        )
+        roughness, holes = 1000 * sight.planes[:, 3], 10 * (1 - sight.planes[:, 4])
+        shape = jnp.column_stack([2 * tilt, 20 * jax.nn.relu(tilt - 0.5), roughness, holes, waviness])
         place = jnp.column_stack(
             [10 * height, 20 * (sight.top - height), 2 * tilt, in_colour * (colour - 128) / 512]
         )

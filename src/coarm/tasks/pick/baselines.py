@@ -33,7 +33,7 @@ class GeometricRule:
     """Flat under the rim, high in the pile, and central on its surface. Tuned on scenes of its own."""
 
     cup_radius: float = 0.012
-    waviest: float = 0.0006
+    waviest: float = 0.00045
     least_seen: float = 0.85
     steepest_deg: float = 32.0
     flat_weight: float = 30.0

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from jaxtyping import Float
 
 from coarm.physics.suction import Cup, Vector
-from coarm.tasks.pick.view import CELL, View, fit_robustly
+from coarm.tasks.pick.view import CELL, View
 from coarm.vision.heightmap import Heightmap
 
 MAX_TILT = np.radians(30)
@@ -16,7 +17,7 @@ _ROOM = 0.003  # kept between the gripper's body and anything seen
 _OFF_SURFACE = 0.005  # lower bumps beside the cup are noise
 _SPECK = 3  # so few cells in the way are false readings
 _MOST_TRIED = 60
-_SAME_OBJECT = 0.04
+_SAME_SPOT, _SAME_FACE = 0.005, 0.03
 _SURROUNDINGS = 0.06
 
 
@@ -37,25 +38,34 @@ def within_cone(normal: Vector) -> Vector:
     return np.array([*(normal[:2] * np.sin(MAX_TILT) / sideways), np.cos(MAX_TILT)])
 
 
+class _Failure(NamedTuple):
+    position: Vector
+    sealed: bool
+    around: tuple[slice, ...]
+    heights: np.ndarray
+
+
 class Failures:
     """Picks that failed. Each is remembered until the pile around it has changed."""
 
     def __init__(self) -> None:
-        self._known: list[tuple[Vector, tuple[slice, ...], np.ndarray]] = []
+        self._known: list[_Failure] = []
 
-    def add(self, view: View, pick: Pick) -> None:
+    def add(self, view: View, pick: Pick, sealed: bool) -> None:
         reach = round(_SURROUNDINGS / CELL)
         around = tuple(slice(max(middle - reach, 0), middle + reach) for middle in view.cells[pick.index])
-        self._known.append((pick.position, around, view.heightmap.heights[around]))
+        self._known.append(_Failure(pick.position, sealed, around, view.heightmap.heights[around]))
 
-    def weights(self, view: View, cup_radius: float) -> Float[np.ndarray, " cells"]:
-        """Never the same spot again. The same object only after all others, and only once more."""
-        heights = view.heightmap.heights
-        self._known = [known for known in self._known if not has_changed(known[2], heights[known[1]])]
-        places = np.reshape([position for position, _, _ in self._known], (-1, 1, 3))
-        distances = np.linalg.norm(view.heightmap.positions(*view.cells.T) - places, axis=-1)
-        nearby = (distances < _SAME_OBJECT).sum(axis=0)
-        return 0.01**nearby * (nearby < 2) * (distances > cup_radius).all(axis=0)
+    def weights(self, view: View) -> Float[np.ndarray, " cells"]:
+        """A face that gave no seal is not tried again. A lost grip gets one more try, elsewhere and last."""
+        heights, positions = view.heightmap.heights, view.heightmap.positions(*view.cells.T)
+        self._known = [each for each in self._known if not has_changed(each.heights, heights[each.around])]
+        weights, nearby = np.ones(len(positions)), np.zeros(len(positions))
+        for failure in self._known:
+            distances = np.linalg.norm(positions - failure.position, axis=1)
+            weights[distances < (_SAME_SPOT if failure.sealed else _SAME_FACE)] = 0
+            nearby += distances < _SAME_FACE
+        return weights * 0.01**nearby * (nearby < 2)
 
 
 def has_changed(before: np.ndarray, after: np.ndarray) -> bool:
@@ -70,7 +80,7 @@ def ranked_picks(
     """Best first, a cup's width apart, from the cells that score above zero and leave the tool room."""
     positions = view.heightmap.positions(*view.cells.T)
     own = np.nan_to_num(scores[: len(positions)].astype(float))
-    scores = own * (1 if failures is None else failures.weights(view, cup.radius))
+    scores = own * (1 if failures is None else failures.weights(view))
     for _ in range(_MOST_TRIED):
         if not (scores > 0).any():
             return
@@ -95,7 +105,10 @@ def surface_at(
     rows, columns = np.clip(offsets + cell, 0, np.array(heightmap.heights.shape) - 1).T
     z = heightmap.heights[rows, columns].astype(float)
     design = np.column_stack([offsets[:, ::-1] * CELL, np.ones(len(z))])[np.isfinite(z)]
-    plane = fit_robustly(design, z[np.isfinite(z)])
+    z, weights = z[np.isfinite(z)], np.ones(len(design))
+    for _ in range(3):  # readings that fall over an edge lose their say
+        plane = np.linalg.lstsq(design * weights[:, None], z * weights)[0]
+        weights = 1 / (1 + ((z - design @ plane) / 0.003) ** 2)
     normal = np.array([-plane[0], -plane[1], 1.0])
     position = np.array([*heightmap.area.centres(cell[0], cell[1]), heightmap.area.min[2] + plane[2]])
     return position, within_cone(normal / np.linalg.norm(normal))

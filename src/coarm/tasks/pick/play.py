@@ -49,7 +49,7 @@ def by_score(scorer: Scorer, screened: bool = True) -> Picker:
                 return
             outcome = scene.bench.attempt(pick.position, pick.normal)
             if not outcome.lifted:
-                failures.add(view, pick)
+                failures.add(view, pick, outcome.sealed)
             yield outcome
 
     return attempts

@@ -55,7 +55,7 @@ class Practice:
         self._tried.append(pick.index)
         self._in_a_row = 0 if outcome.lifted else self._in_a_row + 1
         if not outcome.lifted:
-            self._failures.add(self._look(), pick)
+            self._failures.add(self._look(), pick, outcome.sealed)
         if outcome.sealed:  # otherwise nothing has moved, and the last frame still holds
             self._view = None
         return outcome

@@ -13,7 +13,7 @@ class Sight(NamedTuple):
     heights: Float[Array, "rows columns"]  # NaN where unseen
     colours: UInt8[Array, "rows columns 3"]
     cells: Int[Array, "cells 2"]
-    planes: Float[Array, "cells 4"]
+    planes: Float[Array, "cells 5"]
     top: Float[Array, ""]  # the highest of all the view's cells
 
 

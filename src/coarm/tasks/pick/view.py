@@ -12,15 +12,15 @@ from coarm.vision.poses import transform
 
 CELL = 0.002
 CANDIDATES = 1024
-THINNEST = 0.008  # anything lower is the table
+THINNEST = 0.012  # anything lower is the table
 MARGIN = 0.024  # the map shows this much around the area, for the walls of a tote
 STEEPEST = np.tan(np.radians(33))
 ROUGHEST = 0.002
 _LEAST_SEEN = 0.6
-_FLOOR_ERROR = 0.02
+_STEP, _HIGHEST_FLOOR = 0.003, 0.03
 
 Cells = Int[np.ndarray, "cells 2"]  # row and column
-Planes = Float[np.ndarray, "cells 4"]  # height, slope along the rows, slope along the columns, roughness
+Planes = Float[np.ndarray, "cells 5"]  # height, slope by row and by column, roughness, share seen
 
 
 @dataclass(frozen=True)
@@ -65,29 +65,18 @@ def look(frame: Frame, base_from_camera: np.ndarray, zone: Zone) -> tuple[Height
     _colour_the_holes(heightmap, frame, base_from_camera)
     # A cup cannot stand closer to a wall than this, and a badly placed wall must not pass for an object.
     inside = zone.inside(heightmap.area, inset=0.008 if zone.tote_height else 0.0)
-    return heightmap, inside & (heightmap.heights > _floor(heightmap.heights, inside) + THINNEST)
+    return heightmap, inside & (heightmap.heights > THINNEST) & ~_floor(heightmap.heights)
 
 
-def _floor(heights: np.ndarray, inside: np.ndarray) -> np.ndarray | float:
-    """Where the table shows: a camera that is a little out of true must not make an object of it."""
-    step = 6
-    sample = heights[::step, ::step]
-    rows, columns = np.nonzero(inside[::step, ::step] & (np.abs(sample) < _FLOOR_ERROR))
-    if len(rows) < 0.2 * inside[::step, ::step].sum():
-        return 0.0
-    design, z = np.column_stack([step * rows, step * columns, np.ones(len(rows))]), sample[rows, columns]
-    down, right, level = fit_robustly(design, z)
-    row, column = np.ogrid[: heights.shape[0], : heights.shape[1]]
-    return np.float32(down * row + level) + np.float32(right * column)
-
-
-def fit_robustly(design: np.ndarray, heights: np.ndarray) -> np.ndarray:
-    """Least squares in which readings that are millimetres off, as over an edge, lose their say."""
-    weights = np.ones(len(heights))
-    for _ in range(3):
-        fit = np.linalg.lstsq(design * weights[:, None], heights * weights)[0]
-        weights = 1 / (1 + ((heights - design @ fit) / 0.003) ** 2)
-    return fit
+def _floor(heights: np.ndarray) -> np.ndarray:
+    """All that is low and joins the table without a step: the floor of a real tote bulges."""
+    square = np.ones((3, 3), np.uint8)
+    heights = np.nan_to_num(heights, nan=1.0)
+    smooth = (cv2.morphologyEx(heights, cv2.MORPH_GRADIENT, square) < _STEP) & (heights < _HIGHEST_FLOOR)
+    count, patches = cv2.connectedComponents(smooth.astype(np.uint8), connectivity=4)
+    is_floor = np.zeros(count, np.uint8)
+    is_floor[patches[smooth & (heights < THINNEST)]] = 1
+    return cv2.dilate(is_floor[patches], np.ones((9, 9), np.uint8)).astype(bool) & (heights < _HIGHEST_FLOOR)
 
 
 def _colour_the_holes(heightmap: Heightmap, frame: Frame, base_from_camera: np.ndarray) -> None:
@@ -110,9 +99,11 @@ def survey(
 ) -> View:
     """Drop the cells that are far too steep, rough or full of holes, and thin the rest evenly to `most`."""
     cells = np.argwhere(on_objects)
-    planes, seen = fit_planes(heightmap.heights, cells, cup_radius)
+    planes = fit_planes(heightmap.heights, cells, cup_radius)
     keep = (
-        (seen >= _LEAST_SEEN) & (np.hypot(planes[:, 1], planes[:, 2]) < STEEPEST) & (planes[:, 3] < ROUGHEST)
+        (planes[:, 4] >= _LEAST_SEEN)
+        & (np.hypot(planes[:, 1], planes[:, 2]) < STEEPEST)
+        & (planes[:, 3] < ROUGHEST)
     )
     cells, planes = cells[keep], planes[keep]
     keep = _evenly(cells, most or len(cells))
@@ -124,7 +115,7 @@ def survey_all(heightmap: Heightmap, inside: np.ndarray, most: int) -> View:
     cells = np.argwhere(inside & heightmap.seen)
     cells = cells[_evenly(cells, most)]
     heights = heightmap.heights[tuple(cells.T)]
-    return View(heightmap, cells, np.pad(heights[:, None], ((0, 0), (0, 3))))
+    return View(heightmap, cells, np.pad(heights[:, None], ((0, 0), (0, 4))))
 
 
 def _evenly(cells: Cells, most: int) -> np.ndarray:
@@ -132,12 +123,10 @@ def _evenly(cells: Cells, most: int) -> np.ndarray:
     return np.flatnonzero((cells[:, 0] * round(every**0.5) + cells[:, 1]) % every == 0)[:most]
 
 
-def fit_planes(
-    heights: np.ndarray, cells: Cells, cup_radius: float
-) -> tuple[Planes, Float[np.ndarray, " cells"]]:
-    """The least-squares plane over a square inside the rim at each cell, and the share that was seen."""
+def fit_planes(heights: np.ndarray, cells: Cells, cup_radius: float) -> Planes:
+    """The least-squares plane over a square inside the rim at each cell."""
     if not len(cells):
-        return np.empty((0, 4), np.float32), np.empty(0)
+        return np.empty((0, 5), np.float32)
     half = max(round(0.7 * cup_radius / CELL), 2)
     low, high = np.maximum(cells.min(axis=0) - half, 0), cells.max(axis=0) + half + 1
     z = heights[low[0] : high[0], low[1] : high[1]].astype(float)
@@ -169,5 +158,5 @@ def fit_planes(
     along_u, along_v = (uz * vv - vz * uv) / determinant, (vz * uu - uz * uv) / determinant
     height = mz + along_u * (rows - mu) + along_v * (columns - mv)
     roughness = np.sqrt(np.maximum(zz - along_u * uz - along_v * vz, 0))
-    planes = np.column_stack([height, along_u / CELL, along_v / CELL, roughness])
-    return planes.astype(np.float32), count / (2 * half + 1) ** 2
+    planes = np.column_stack([height, along_u / CELL, along_v / CELL, roughness, count / (2 * half + 1) ** 2])
+    return planes.astype(np.float32)
