@@ -117,5 +117,8 @@ def _rehearsed_tour(
     try:
         session.rehearse(tour.go)
     except PathBlocked as error:
-        raise InputError(f"nothing has moved, since in the twin {error}") from error
+        raise InputError(
+            f"nothing has moved, since in the twin {error} It is taken to reach {overhang:.2f} m from the "
+            "tool point in every direction: use a smaller board, or measure it and give --overhang."
+        ) from error
     return tour
