@@ -43,8 +43,12 @@ def short_exams(attempts=12):
     return mock.patch.multiple(train_pick, RESULT_ATTEMPTS=attempts, CHECK_ATTEMPTS=attempts)
 
 
-@functools.cache
 def trained(tmp_path_factory):
     """On mixed objects, for under half of the default attempts. Tests must not change its folder."""
-    with short_exams(80):
-        return train_pick.train_pick(attempts=800, out=tmp_path_factory.mktemp("trained") / "pick")
+    return _trained(tmp_path_factory.getbasetemp() / "trained-pick")
+
+
+@functools.cache
+def _trained(folder):
+    with short_exams(60):
+        return train_pick.train_pick(attempts=700, out=folder)

@@ -100,13 +100,14 @@ def test_a_depth_error_neither_rams_nor_stops_short(clearing, error):
 
 def test_a_lost_grip_is_noticed_and_the_pick_made_again(clearing):
     class Slips(Pile):
-        slipped = False
+        slipped_at = -np.inf
 
         def after_step(self, world):
-            if not self.slipped and self.cup.holding and world.data.site("tcp").xpos[2] > -0.07:
-                self.slipped = True
+            if self.slipped_at < 0 and self.cup.holding and world.data.site("tcp").xpos[2] > -0.07:
+                self.slipped_at = world.data.time
                 self.cup.release()
-            super().after_step(world)
+            if world.data.time > self.slipped_at + 0.2:  # or it would seal again before it has fallen
+                super().after_step(world)
 
     result, pile = clearing([(0, 0, 0)], kind=Slips)
     assert (result.reached, result.attempts, result.dropped, result.placed) == (True, 2, 1, 1)

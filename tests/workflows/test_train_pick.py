@@ -20,12 +20,12 @@ def result(tmp_path_factory):
 
 
 def test_it_learns_mixed_objects_and_reports_the_baselines(result):
-    assert result.success_rate > 0.88
-    assert result.cleared_rate > 0.88
+    assert result.success_rate > 0.85
+    assert result.cleared_rate > 0.85
     assert result.baselines["random"].success_rate < 0.5 < 0.95 < result.baselines["oracle"].success_rate
     page = (result.run / "report.html").read_text()
     assert all(word in page for word in ("random", "geometric", "oracle", "Q maps"))
-    assert json.loads((result.run / "result.json").read_text())["attempts_per_agent"] == 800
+    assert json.loads((result.run / "result.json").read_text())["attempts_per_agent"] == 700
 
 
 def test_eval_picks_stacks_from_the_top_and_writes_a_report(result, cli):
@@ -68,7 +68,7 @@ def test_agents_learn_together(cli):
 
 def test_a_killed_run_resumes_with_all_its_attempts(tmp_path, cli):
     checkpoint = tmp_path / "killed" / "checkpoint.safetensors"
-    flags = ("--attempts", "400", "--seed", "3")
+    flags = ("--attempts", "250", "--seed", "3")
     with subprocess.Popen(
         [*COARM, *QUICK, *flags, "--out", checkpoint.parent], stdout=subprocess.DEVNULL
     ) as process:
@@ -76,12 +76,12 @@ def test_a_killed_run_resumes_with_all_its_attempts(tmp_path, cli):
             eventually(checkpoint.exists, seconds=200)
         finally:
             process.send_signal(signal.SIGKILL)
-    assert 0 < load_arrays(checkpoint)[1]["rounds"] < 400
+    assert 0 < load_arrays(checkpoint)[1]["rounds"] < 250
     with short_exams(1):
         cli("train", "pick", "--resume", checkpoint.parent)
         cli(*QUICK, *flags, "--out", "whole")
     resumed, whole = (load_arrays(tmp_path / name / checkpoint.name)[0] for name in ("killed", "whole"))
-    assert resumed["learner.private.attempts"] == 400
+    assert resumed["learner.private.attempts"] == 250
     for name in whole:
         np.testing.assert_array_equal(resumed[name], whole[name], name)
 

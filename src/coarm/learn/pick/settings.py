@@ -31,9 +31,7 @@ class QSettings(Section):
         (0.7, 0.7), description="the share of attempts, at the start and end"
     )
 
-    least_chance: float = Field(
-        0.65, ge=0, lt=1, description="no pick is offered below this chance of a lift"
-    )
+    least_chance: float = Field(0.6, ge=0, lt=1, description="no pick is offered below this chance of a lift")
     clean_weight: float = Field(3.0, ge=0, le=100)
     centre_weight: float = Field(0.1, ge=0, le=10, description="for each cm off centre")
     height_weight: float = Field(3.0, ge=0, le=1000, description="for each m below the top of the pile")

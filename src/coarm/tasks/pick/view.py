@@ -69,13 +69,13 @@ def look(frame: Frame, base_from_camera: np.ndarray, zone: Zone) -> tuple[Height
 
 
 def _floor(heights: np.ndarray) -> np.ndarray:
-    """All that is low and joins the table without a step: the floor of a real tote bulges."""
+    """Surfaces without a step that are low on the whole, since the floor of a real tote bulges."""
     square = np.ones((3, 3), np.uint8)
     heights = np.nan_to_num(heights, nan=1.0)
     smooth = (cv2.morphologyEx(heights, cv2.MORPH_GRADIENT, square) < _STEP) & (heights < _HIGHEST_FLOOR)
     count, patches = cv2.connectedComponents(smooth.astype(np.uint8), connectivity=4)
-    is_floor = np.zeros(count, np.uint8)
-    is_floor[patches[smooth & (heights < THINNEST)]] = 1
+    above = np.bincount(patches[smooth], heights[smooth] - THINNEST, minlength=count)
+    is_floor = (above < 0).astype(np.uint8)
     return cv2.dilate(is_floor[patches], np.ones((9, 9), np.uint8)).astype(bool) & (heights < _HIGHEST_FLOOR)
 
 
