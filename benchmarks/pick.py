@@ -14,7 +14,7 @@ import numpy as np
 from coarm.physics.suction import Cup
 from coarm.runs.folder import Run
 from coarm.tasks.pick.picks import ranked_picks
-from coarm.tasks.pick.play import Exam, by_score
+from coarm.tasks.pick.play import LEAST_CLEARED, Exam, by_score
 from coarm.tasks.pick.scenes import SceneSettings
 from coarm.tasks.pick.view import look, survey
 from coarm.training.pick_settings import PickSettings
@@ -48,7 +48,7 @@ def passes(driver, exam, rate, attempts):
         rates = exam.take(picker, attempts)
     except Hopeless:
         return None
-    return rates if rates.counted_success_rate >= rate else None
+    return rates if rates.success_rate >= rate and rates.cleared_rate >= LEAST_CLEARED else None
 
 
 def attempts(*seeds):

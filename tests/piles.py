@@ -44,7 +44,7 @@ def short_exams(attempts=12):
 
 
 def trained(tmp_path_factory):
-    """On mixed objects, for under half of the default attempts. Tests must not change its folder."""
+    """On mixed objects, for half of the default attempts. Tests must not change its folder."""
     return _trained(tmp_path_factory.getbasetemp() / "trained-pick")
 
 

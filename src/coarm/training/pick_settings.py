@@ -45,5 +45,5 @@ class PickSettings(RunSettings):
     @classmethod
     def _fill_from_preset(cls, stated: dict[str, Any]) -> dict[str, Any]:
         filled = merged(PRESETS.get(str(stated.get("preset")), {}), stated)
-        attempts = filled.setdefault("attempts", 300 if filled.get("objects") == "cubes" else 2000)
+        attempts = filled.setdefault("attempts", 300 if filled.get("objects") == "cubes" else 1400)
         return {"check_every": max(attempts // 20, 10) if isinstance(attempts, int) else 10} | filled

@@ -67,7 +67,7 @@ def train_pick(
         arm: Use this arm's default cell. Without --arm or --cell, a ur10e's.
         cell: Your cell file, for its cup, tool, tote and meshes.
         objects: mixed by default.
-        attempts: For each agent. By default 2,000 with mixed objects and 300 with cubes.
+        attempts: For each agent. By default 1,400 with mixed objects and 300 with cubes.
         preset: Liu's method, with his centre or his binary reward. It downloads ResNet weights.
         network: In place of the default's or the preset's own.
         height_mask: Liu's height-sensitive mask, which only his presets have on.

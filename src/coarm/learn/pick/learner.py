@@ -126,10 +126,17 @@ class QLearner:
             rate = jnp.maximum(settings.averaging, 10 / (count + 10))
             return {"q": q, "average": optax.incremental_update(q, weights["average"], rate)}, moments
 
-        # Early attempts are few and precious, and each is worth more updates.
-        extra = jnp.minimum(settings.early_updates // (newest + 1), _MOST_UPDATES)
-        stop = private["updates"] + jnp.where(usable >= 0, settings.updates + extra, 0)
-        weights, moments = jax.lax.fori_loop(private["updates"], stop, learn, (state.weights, state.moments))
+        first, carry = private["updates"], (state.weights, state.moments)
+        if settings.network == "spokes":
+            # Early attempts are few and precious, and each is worth more updates.
+            extra = jnp.minimum(settings.early_updates // (newest + 1), _MOST_UPDATES)
+            stop = first + (usable >= 0) * (settings.updates + extra)
+            weights, moments = jax.lax.fori_loop(first, stop, learn, carry)
+        else:
+            # XLA's convolutions run some thirty times slower inside a loop.
+            learned = functools.reduce(lambda c, step: learn(first + step, c), range(settings.updates), carry)
+            weights, moments = jax.tree.map(functools.partial(jnp.where, usable >= 0), learned, carry)
+            stop = first + (usable >= 0) * settings.updates
         return LearnerState(weights, moments, {"replay": replay, "attempts": newest + 1, "updates": stop})
 
     def _loss(self, weights: PyTree, target: PyTree, now: Memory, after: Memory, key: Array) -> Array:
