@@ -20,6 +20,7 @@ from coarm.vision.poses import make_pose
 
 TOUCH_SPEED, TOUCH_FORCE = 0.02, 8.0
 _STANDOFF = 0.025  # the slow part starts this far before the surface that the camera saw
+_BELLOWS = 0.004  # what any cup can be pressed
 _PILE_SPEED = 0.25
 _EASE_OUT, _EASE_SPEED = 0.01, 0.05
 _BUMP_FORCE = 25.0  # the tool's own inertia shows as force on faster moves
@@ -32,6 +33,7 @@ class Approach:
     hover: np.ndarray
     standoff: np.ndarray
     deepest: np.ndarray
+    unfelt: np.ndarray  # the deepest for a robot that reports no force, and so would ram where no seal forms
     limiter: Limiter
     height: float  # of the surface over the table, which is the most that the object can hang below the cup
 
@@ -53,6 +55,7 @@ class PickMoves:
         pose[:3, :3] = Rotation.align_vectors(normal, [0, 0, 1])[0].as_matrix() @ pose[:3, :3]
         out = max((self.guards.empty_height + 0.01 - position[2]) / normal[2], 2 * _STANDOFF)
         hover, standoff, end = (make_pose(along * normal) @ pose for along in (out, _STANDOFF, deepest))
+        unfelt = make_pose(max(deepest, -_BELLOWS) * normal) @ pose
         lifted = make_pose((0, 0, self.carry_height - position[2])) @ pose
         tips = np.array([each[:3, 3] for each in (hover, end, lifted)])
         limiter = self.guards.into_pile(heightmap, np.vstack([tips, tips[1:] + out * normal]))
@@ -65,7 +68,7 @@ class PickMoves:
             return None
         if why_blocked(limiter, np.vstack([way_in, way_out])):
             return None
-        return Approach(hover, standoff, end, limiter, position[2] - cell.table.height)
+        return Approach(hover, standoff, end, unfelt, limiter, position[2] - cell.table.height)
 
     def take(self, mover: Mover, approach: Approach) -> Attempt:
         """It ends over the pile, with the gripper off unless it holds something."""
@@ -80,7 +83,7 @@ class PickMoves:
                 gripper.grip()
                 force = _if_felt(mover, TOUCH_FORCE)
                 mover.move_line(
-                    approach.deepest,
+                    approach.deepest if force else approach.unfelt,
                     limiter=limiter,
                     tool_speed=TOUCH_SPEED,
                     until=gripper.holding,

@@ -54,7 +54,7 @@ def draw_items(
             sides = (cube_side, cube_side, cube_side)
             return Form("cube", shapes.box(*sides), sides, flat_topped=True)
         if objects == "mixed" and own and random.random() < 0.5:
-            return own[random.integers(len(own))]
+            return own[int(random.integers(len(own)))]
         if objects == "mixed" and odd_share and random.random() < odd_share:
             z, y, x = np.sort(random.uniform(*SIDES, 3))
             return Form("lump", shapes.lump(random, x, y, z), (x, y, z))
@@ -67,7 +67,7 @@ def draw_items(
 
 
 def _draw_form(random: np.random.Generator, choices: Sequence[shapes.Shape]) -> Form:
-    shape = choices[random.integers(len(choices))]
+    shape = choices[int(random.integers(len(choices)))]
     z, y, x = np.sort(random.uniform(*SIDES, 3))
     if shape in (shapes.can, shapes.hexagon, shapes.bottle) and random.random() < 0.3:
         x, z = y, x  # taller than wide, so that it tends to lie on its side

@@ -36,7 +36,7 @@ def add_pile(spec: mujoco.MjSpec, items: Sequence[Item], poses: Poses) -> None:
                 condim=6 if part.kind in _ROLLING else 3,
             )
             if part.vertices is not None:
-                faces = [] if part.faces is None else part.faces.ravel()
+                faces = np.empty(0, int) if part.faces is None else part.faces.ravel()
                 geom.meshname = f"{body.name}_{number}"
                 spec.add_mesh(
                     name=geom.meshname,

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,7 +16,11 @@ from coarm.tasks.pick.view import View
 from coarm.vision.frame import Frame
 
 _SCENES = 3
-_NUMBER = {"color": "black", "size": 8, "bbox": {"facecolor": "white", "edgecolor": "none", "pad": 0.8}}
+_NUMBER: dict[str, Any] = {
+    "color": "black",
+    "size": 8,
+    "bbox": {"facecolor": "white", "edgecolor": "none", "pad": 0.8},
+}
 
 
 def pick_parts(table: Sequence[Sequence[str]], policy: PickPolicy, exam: Exam) -> list[Part]:

@@ -7,6 +7,7 @@ import mujoco
 import numpy as np
 
 from coarm.cell.cell import Cell
+from coarm.cell.section import Point
 from coarm.files import require_new, write_whole
 from coarm.physics.camera_scene import landmark_sheets
 from coarm.physics.items import Item, ObjectSet
@@ -39,7 +40,7 @@ class PileScenery(Scenery):
     camera: SimulatedCamera
 
     def __init__(
-        self, cell: Cell, items: Sequence[Item], poses: Poses, places: Mapping[str, Sequence[float]]
+        self, cell: Cell, items: Sequence[Item], poses: Poses, places: Mapping[str, Point | np.ndarray]
     ) -> None:
         """`poses` count from the middle of the pick area's floor."""
         self.items, self._poses, self._places = items, poses, places
@@ -49,7 +50,7 @@ class PileScenery(Scenery):
 
     @classmethod
     def heap(
-        cls, cell: Cell, objects: ObjectSet, seed: int, places: Mapping[str, Sequence[float]]
+        cls, cell: Cell, objects: ObjectSet, seed: int, places: Mapping[str, Point | np.ndarray]
     ) -> "PileScenery":
         bench = Scene(scenes_of(cell, objects), np.random.default_rng([seed, 3])).bench
         return cls(cell, bench.items, bench.data.qpos.reshape(-1, 7), places)

@@ -17,7 +17,7 @@ Weights = dict[str, Array]
 
 _BLOCKS = {"resnet18": (2, 2, 2, 2), "resnet50": (3, 4, 6, 3)}
 _STRIDE = 16  # the last stage keeps its resolution, so that a 16x upsampling gives the map back
-_MEAN, _DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+_MEAN, _DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 
 
 @dataclass(frozen=True)

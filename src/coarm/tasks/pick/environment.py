@@ -20,7 +20,7 @@ from coarm.tasks.pick.scenes import Scene, randomised
 from coarm.tasks.pick.view import look
 from coarm.vision.heightmap import BELOW_TABLE
 
-Observation = dict[str, np.ndarray]
+Observation = dict[str, Any]
 
 
 class PickEnv(gymnasium.Env[Observation, np.ndarray]):
@@ -43,7 +43,7 @@ class PickEnv(gymnasium.Env[Observation, np.ndarray]):
         self._settings, self._randomise = scenes_of(choose_cell(arm, cell), objects, scene), randomise
         self.render_mode = render_mode
         shape = self._settings.zone.area().shape
-        self.action_space = spaces.MultiDiscrete(shape)
+        self.action_space = spaces.MultiDiscrete(list(shape))
         self.observation_space = spaces.Dict(
             heights=spaces.Box(-BELOW_TABLE, 0.5, shape, np.float32),
             colours=spaces.Box(0, 255, (*shape, 3), np.uint8),

@@ -23,5 +23,6 @@ def look_without_cell(
     floor = cv2.erode((np.abs(heightmap.heights) < THINNEST).astype(np.uint8), np.ones((5, 5), np.uint8))
     spanned = np.zeros_like(floor)
     if floor.any():
-        cv2.fillConvexPoly(spanned, np.int32(cv2.boxPoints(cv2.minAreaRect(cv2.findNonZero(floor)))), 1)
+        corners = cv2.boxPoints(cv2.minAreaRect(cv2.findNonZero(floor)))
+        cv2.fillConvexPoly(spanned, corners.astype(np.int32), 1)
     return heightmap, on_objects & spanned.astype(bool)

@@ -16,6 +16,11 @@ _MOST_EMPTY_SCENES = 30
 class Practice:
     """Its whole state is `place`: the scene's number, and the cells that have been tried in it."""
 
+    _tried: list[int]
+    _view: View | None
+    _failures: Failures
+    _in_a_row: int
+
     def __init__(self, settings: SceneSettings, seed: int, agent: int = 0, screened: bool = True) -> None:
         self.settings, self._seeds = settings, (seed, 0, agent)
         self._screened = screened
@@ -63,8 +68,7 @@ class Practice:
     def _begin(self, number: int) -> None:
         random = np.random.default_rng([*self._seeds, number])
         self._number, self._scene = number, Scene(randomised(self.settings, random), random)
-        self._tried: list[int] = []
-        self._view: View | None = None
+        self._tried, self._view = [], None
         self._failures, self._in_a_row = Failures(), 0
 
     def _look(self) -> View:

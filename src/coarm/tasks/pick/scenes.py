@@ -72,7 +72,7 @@ class Scene:
         )
         poses = lay_out(random, items, settings.layout, zone.size)
         self.bench = Bench(
-            items, poses, settings.cup, zone.size, zone.tote_height, random.uniform(0.15, 0.9, 3)
+            items, poses, settings.cup, zone.size, zone.tote_height, random.uniform(0.15, 0.9, 3).tolist()
         )
         self._true_pose = overhead_pose(
             zone,
