@@ -28,7 +28,7 @@ def cells():
 
 
 def abuser(limiter):
-    """A batched decision. By its row, an arm gets noise, long pushes, reversals, a charge at a gap, or NaN."""
+    """A batched decision. By its row, an arm gets noise, pushes, reversals, a charge at a gap, or NaN."""
 
     def one(plan, row, step, seed):
         own = jax.random.fold_in(new_key(seed), row)

@@ -30,6 +30,7 @@ def test_files_as_people_save_them(tmp_path, text):
         ("1,2,3", "no line names the columns"),
         ("x,y,z\n", "no rows"),
         ("x,y,z\n1,2", "line 2: z is ''"),
+        ("x,y,z\n#REF!,2,3\n1,2,3", "#REF!"),
         ("x,y,z\n1,nan,3", "not a finite number"),
         ("x,y,z\n-0,5,0,25,1", "semicolons"),
         ("x,y,z,x\n1,2,3,4", "two columns"),

@@ -1,10 +1,10 @@
-"""A task and a learner as a user would write them."""
+"""A task, a learner and a mixing rule as a user would write them."""
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from coarm import LearnerState, Verdict
+from coarm import Average, LearnerState, Verdict
 
 
 class Slide:
@@ -52,3 +52,10 @@ class Imitator:
 
 def proportional(gain, observations):
     return jnp.clip(jnp.minimum(gain, 4) * observations, -1, 1)
+
+
+class Median(Average):
+    def mix(self, own, heard, links):
+        return jax.tree.map(
+            lambda mine, theirs: jnp.median(jnp.concatenate([mine[None], theirs]), 0), own, heard
+        )

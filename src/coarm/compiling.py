@@ -7,7 +7,7 @@ from typing import Any
 
 import jax
 
-# Together these about halve the time to compile, and the programs run no slower.
+# Together these about halve the time to compile.
 _OPTIONS = {
     "xla_cpu_use_fusion_emitters": False,
     "xla_cpu_experimental_ynn_fusion_type": "",

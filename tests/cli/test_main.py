@@ -9,7 +9,8 @@ from coarm.commands import COMMANDS, function_name
 
 
 def test_help_loads_nothing_heavy():
-    code = "import sys, coarm.cli.main as m; m.main(['--help']); print({'jax', 'mujoco', 'cv2', 'tyro'} & set(sys.modules))"
+    code = "import sys, coarm.cli.main as m; m.main(['--help'])"
+    code += "; print({'jax', 'mujoco', 'cv2', 'tyro'} & set(sys.modules))"
     said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "train reach" in said
     assert said.endswith("set()\n")

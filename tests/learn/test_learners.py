@@ -9,7 +9,7 @@ from coarm import DDPG, SAC
 from coarm.compiling import jit, new_key
 from coarm.learn import replay
 from coarm.learn.off_policy import value
-from coarm.learn.optimiser import adam_step, new_moments
+from coarm.learn.optimiser import adam_step, muon_step, new_moments, new_muon_moments
 from coarm.learn.protocol import Spaces, Steps
 from coarm.learn.sac import draw
 
@@ -24,6 +24,19 @@ def test_adam_matches_optax():
         change, state = reference.update(gradient, state)
         theirs = optax.apply_updates(theirs, change)
     assert np.asarray(weights["w"]) == pytest.approx(np.asarray(theirs["w"]), abs=1e-6)
+
+
+def test_muon_moves_a_matrix_along_its_singular_vectors_and_the_rest_by_adam():
+    weights = {"matrix": np.zeros((4, 3), np.float32), "bias": np.zeros(3, np.float32)}
+    gradient = {
+        "matrix": np.random.default_rng(0).normal(size=(4, 3)).astype(np.float32),
+        "bias": np.float32([1, -2, 3]),
+    }
+    moved, moments = muon_step(weights, gradient, new_muon_moments(weights), jnp.int32(0), 0.1)
+    left, _, right = np.linalg.svd(gradient["matrix"], full_matrices=False)
+    assert left.T @ np.asarray(moved["matrix"]) @ right.T == pytest.approx(-0.1 * np.eye(3), abs=0.035)
+    assert np.asarray(moved["bias"]) == pytest.approx([-0.1, 0.1, -0.1], abs=1e-5)
+    assert moments.square["matrix"].size == 0
 
 
 def numbered(first, count):

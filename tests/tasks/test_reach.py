@@ -88,5 +88,6 @@ def test_a_trained_policy_succeeds_in_the_vector_form_which_then_resets(reach_ru
 
 
 def test_the_arm_the_task_and_the_learners_import_without_mujoco():
-    code = "import sys, coarm.tasks.reach.environment, coarm.learn.sac, coarm.learn.apg; sys.exit('mujoco' in sys.modules)"
+    code = "import sys, coarm.tasks.reach.environment, coarm.learn.sac, coarm.learn.apg"
+    code += "; sys.exit('mujoco' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

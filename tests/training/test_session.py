@@ -1,6 +1,5 @@
 """Kills, Ctrl-C and a full disk, in real processes."""
 
-import os
 import resource
 import signal
 import subprocess
@@ -19,8 +18,8 @@ TRAIN = ["train", "gym", "Pendulum-v1", "--steps", "3000", "--seed", "5"]
 def start(*words, **options):
     """Saves a checkpoint after every stretch of rounds, and takes its time over each."""
     code = (
-        "import sys, time, coarm.training.session as session, coarm.training.gym as gym, coarm.cli.main as cli;"
-        "session.CHECKPOINT_EVERY = 0; check = gym.GymDriver.check;"
+        "import sys, time, coarm.training.session as session, coarm.training.gym as gym;"
+        "import coarm.cli.main as cli; session.CHECKPOINT_EVERY = 0; check = gym.GymDriver.check;"
         "gym.GymDriver.check = lambda self: (time.sleep(0.5), check(self))[1]; sys.exit(cli.main())"
     )
     return subprocess.Popen(
@@ -62,7 +61,7 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path, unbroken, cli):
     assert process.returncode == 1
     assert "checkpoint.safetensors: cannot be written" in said
     assert "Traceback" not in said
-    assert not [name for name in os.listdir(tmp_path / "run") if "partial" in name]
+    assert not list((tmp_path / "run").glob(".*partial"))
     assert cli("train", "gym", "--resume", "run").code == 0
     assert (tmp_path / "run" / "weights.safetensors").read_bytes() == unbroken
 

@@ -16,6 +16,7 @@ def test_the_default_run_meets_the_standard_in_mujoco(reach_run, cli):
     assert result.code == 0
     assert result.json["success_rate"] >= 0.995
     assert result.json["collisions"] == 0
+    assert result.json["shake_mm"]["p99"] < 0.2
     assert 0 < result.json["error_mm"]["median"] < result.json["error_mm"]["p99"] < 1
     assert cli("eval", reach_run, "--episodes", 20, "--tolerance", 1e-5, "--json").json["success_rate"] == 0
 

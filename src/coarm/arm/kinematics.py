@@ -22,17 +22,8 @@ class Kinematics(eqx.Module):
 
     def frames(self, joints: Float[Array, "... 6"]) -> Float[Array, "... 6 4 4"]:
         """Each link in the base frame. A link's z axis is its joint's axis."""
-        xp = namespace(joints, self.origins)
-        angles = xp.asarray(joints)[..., None, None]
-        local = (
-            xp.cos(angles) * (self.origins @ _COSINE)
-            + xp.sin(angles) * (self.origins @ _SINE)
-            + self.origins @ _FIXED
-        )
-        frames = [local[..., 0, :, :]]
-        for link in range(1, 6):
-            frames.append(weighted_sum(frames[-1], local[..., link, None, :, :]))
-        return xp.stack(frames, axis=-3)
+        in_numpy = namespace(joints, self.origins) is np
+        return _chain(self.origins, np.asarray(joints)) if in_numpy else _traced_chain(self.origins, joints)
 
     def tool(self, frames: Float[Array, "... 6 4 4"]) -> tuple[Float[Array, "... 3"], Float[Array, "... 3"]]:
         """The tool's position, and the unit vector along which it points."""
@@ -62,6 +53,19 @@ class Kinematics(eqx.Module):
             with_slopes(position, self.jacobian(frames).T, joints),
             with_slopes(axis, cross(frames[:, :3, 2], axis).T, joints),
         )
+
+
+def _chain(origins: Float[Array, "6 4 4"], joints: Float[Array, "... 6"]) -> Float[Array, "... 6 4 4"]:
+    xp = namespace(joints, origins)
+    angles = joints[..., None, None]
+    local = xp.cos(angles) * (origins @ _COSINE) + xp.sin(angles) * (origins @ _SINE) + origins @ _FIXED
+    frames = [local[..., 0, :, :]]
+    for link in range(1, 6):
+        frames.append(weighted_sum(frames[-1], local[..., link, None, :, :]))
+    return xp.stack(frames, axis=-3)
+
+
+_traced_chain = jax.jit(_chain)  # traced once, however often a program uses it
 
 
 def transform(position: Sequence[float], roll: float = 0, pitch: float = 0, yaw: float = 0) -> np.ndarray:

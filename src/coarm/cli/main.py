@@ -1,6 +1,7 @@
 """The `coarm` command."""
 
 import contextlib
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -46,6 +47,8 @@ def _call(command: str, flags: list[str], as_json: bool) -> int:
     from coarm.cli.output import to_json
 
     _keep_compiled_programs()
+    # Importing and tracing make millions of objects that live on, which the collector would keep rescanning.
+    gc.set_threshold(100_000)
     call = parse(commands.load(command), f"coarm {command}", flags)
     # Libraries and users' environments print too, and stdout is for the result alone.
     with contextlib.redirect_stdout(sys.stderr):

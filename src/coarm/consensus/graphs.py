@@ -94,10 +94,16 @@ def read_edges(path: Path) -> Edges:
         words = re.findall(r"[^\s,;|\"'{}]+", line.partition("#")[0])
         if len(words) == 2 and all(word.isdecimal() and len(word) < 10 for word in words):
             edges.append((int(words[0]), int(words[1])))
-        elif words and (edges or not re.search(r"[^\W\d]", line)):
+        elif words and (edges or _is_like_an_edge(words)):
             raise InputError(
                 f"{path}, line {number}: {line.strip()[:40]!r} is not two agent numbers, such as 0 1."
             )
     if not edges:
         raise InputError(f"{path}: has no edges. Write one a line, as two agent numbers such as 0 1.")
     return tuple(edges)
+
+
+def _is_like_an_edge(words: list[str]) -> bool:
+    """A mistyped first edge must not pass for a title."""
+    with_digits = sum(any(letter.isdecimal() for letter in word) for word in words)
+    return with_digits >= len(words) / 2

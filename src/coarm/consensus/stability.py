@@ -29,7 +29,7 @@ def laplacian_rate(graph: Graph, coupling: float, gain: float, memory: float) ->
         bound = (1 + memory) / largest
         raise InputError(
             f"this mixing is unstable: with coupling {coupling:g} and gain {gain:g} it has an eigenvalue of "
-            f"size {rate:.3g}, which must be below 1. The Laplacian's largest eigenvalue is {largest:.3g}, so "
-            f"coupling x gain must be from 0 to {bound:.3g}: use a gain below {bound / coupling:.3g}."
+            f"size {rate:.3g}, which must be below 1. The Laplacian's largest eigenvalue is {largest:.3g}, "
+            f"so coupling x gain must be between 0 and {bound:.3g}: use a gain below {bound / coupling:.3g}."
         )
     return rate

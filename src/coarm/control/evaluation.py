@@ -40,6 +40,7 @@ class Scores(NamedTuple):
     goals: Float[Array, "episodes 3"]
     error: Float[Array, "episodes"]
     tilt_deg: Float[Array, "episodes"]
+    shake: Float[Array, "episodes"]  # of the commanded tool about its mean, in the last second
     contact: Bool[Array, "episodes"]
     guard_rate: Float[Array, "episodes"]
 
@@ -83,14 +84,17 @@ def play(
     return Episodes(goals, Motion(*motion), commanded, refused)
 
 
-def score(episodes: Episodes) -> Scores:
+def score(cell: Cell, episodes: Episodes) -> Scores:
     motion, held = episodes.motion, slice(-HOLD_STEPS * SERVO_STEPS, None)
     error = np.linalg.norm(motion.tool_position[:, held] - episodes.goals[:, None], axis=-1)
     tilt = np.arccos(np.clip(-motion.tool_axis[:, held, 2], -1, 1))
+    # The commands, because lag hides a flutter that the motors of a real arm would feel.
+    resting = cell.kinematics.tool_position(episodes.commanded[:, -1 : -20 * SERVO_STEPS : -SERVO_STEPS])
     return Scores(
         goals=episodes.goals,
         error=error.max(axis=1),
         tilt_deg=np.degrees(tilt.max(axis=1)),
+        shake=np.linalg.norm(resting - resting.mean(axis=1, keepdims=True), axis=-1).max(axis=1),
         contact=motion.touching.any(axis=1),
         guard_rate=episodes.refused.mean(axis=1),
     )

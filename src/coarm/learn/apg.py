@@ -22,7 +22,7 @@ class APG(LearnerSettings):
     max_gradient: float = Field(1.0, gt=0)
     # The share of the gradient that passes back through the policy's own input. With all of it, a policy
     # that once overshoots gets exploding gradients and never recovers. With none, it is slow to settle.
-    feedback: float = Field(0.6, ge=0, le=1)
+    feedback: float = Field(0.78, ge=0, le=1)
 
     def init(self, seed: int, spaces: Spaces) -> LearnerState:
         sizes = (spaces.observation_size, *self.hidden, spaces.action_size)

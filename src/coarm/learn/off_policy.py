@@ -1,6 +1,7 @@
 """What SAC and DDPG share: replay, a warm-up, slowly moving targets and several updates a round."""
 
 from abc import abstractmethod
+from typing import Literal
 
 import jax
 import jax.numpy as jnp
@@ -12,7 +13,7 @@ from pydantic import Field
 from coarm.arm.arrays import Array
 from coarm.learn import replay
 from coarm.learn.networks import Network, Policy
-from coarm.learn.optimiser import adam_step, new_moments
+from coarm.learn.optimiser import adam_step, muon_step, new_moments, new_muon_moments
 from coarm.learn.protocol import LearnerState, Spaces, Steps
 from coarm.learn.settings import LearnerSettings
 
@@ -20,8 +21,10 @@ Weights = dict[str, PyTree]
 
 
 class OffPolicy(LearnerSettings):
+    optimiser: Literal["adam", "muon"] = "adam"
     learning_rate: float = Field(2e-3, gt=0)
     final_rate: float = Field(1.0, gt=0, le=1)  # the share of the learning rate left at the end of the run
+    reward_scale: float = Field(1.0, gt=0)
     discount: float = Field(0.99, ge=0, le=1)
     target_rate: float = Field(0.02, gt=0, le=1)
     batch: int = Field(128, ge=1, le=65_536)
@@ -51,7 +54,8 @@ class OffPolicy(LearnerSettings):
             "count": np.int32(0),
             "planned": np.float32(spaces.rounds * self.updates),
         }
-        return LearnerState(weights, new_moments(weights), private)
+        moments = new_muon_moments(weights) if self.optimiser == "muon" else new_moments(weights)
+        return LearnerState(weights, moments, private)
 
     def started(self, state: LearnerState, earlier: Weights) -> LearnerState:
         state = super().started(state, earlier)
@@ -63,7 +67,7 @@ class OffPolicy(LearnerSettings):
         return jnp.where(warm, self.explore(state.weights, observations, noise), jnp.tanh(noise))
 
     def update(self, state: LearnerState, steps: Steps, key: Array) -> LearnerState:
-        memory = replay.add(state.private["replay"], steps)
+        memory = replay.add(state.private["replay"], steps._replace(reward=self.reward_scale * steps.reward))
         batch_key, noise_key = jax.random.split(key)
         batches = replay.sample(memory, batch_key, (self.updates, self.batch), steps)
         noises = jax.random.normal(noise_key, (self.updates, 2, *batches.action.shape[1:]))
@@ -72,7 +76,8 @@ class OffPolicy(LearnerSettings):
             weights, moments, targets, count = carry
             gradient = self.without_frozen(jax.grad(self.loss)(weights, targets, *drawn))
             rate = self.learning_rate * (1 - (1 - self.final_rate) * count / state.private["planned"])
-            weights, moments = adam_step(weights, gradient, moments, count, rate)
+            step = muon_step if self.optimiser == "muon" else adam_step
+            weights, moments = step(weights, gradient, moments, count, rate)
             targets = optax.incremental_update(self.followed(weights), targets, self.target_rate)
             return (weights, moments, targets, count + 1), None
 

@@ -58,20 +58,20 @@ class CompiledDriver:
             self._given = self._placed((arrays[0], np.array(agent)))
             self.restore((state, around))
 
-        self._seed = np.uint32(settings.seed)
+        self.seed = np.uint32(settings.seed)
         self._advance = jit(self._rounds, donate_argnums=0)
-        self._check = compile_ahead(self._trial, self._exam, self._own(self.state.weights, 0), self._seed)
+        self._check = compile_ahead(self._trial, self._exam, self._own(self.state.weights, 0), self.seed)
 
     def advance(self, start: int, stop: int) -> None:
-        self.state, self._around = self._advance(self.snapshot(), self._given, self._seed, start, stop)
+        self.state, self._around = self._advance(self.snapshot(), self._given, self.seed, start, stop)
 
     def is_finite(self) -> bool:
         return all_finite(self.state.weights)
 
     def check(self) -> dict[str, float]:
         if not self.consensus:
-            return self._check_agent(0)
-        rows = [self._check_agent(agent) for agent in range(self.consensus.graph.agents)]
+            return self.check_agent(0)
+        rows = [self.check_agent(agent) for agent in range(self.consensus.graph.agents)]
         return team_row(rows, self.state.weights)
 
     def snapshot(self) -> PyTree:
@@ -124,8 +124,8 @@ class CompiledDriver:
         key = jax.random.fold_in(new_key(seed), _CHECK_STREAM)
         return trial(eqx.combine(arrays, self._exam_form), self.learner.policy(weights), key, CHECK_EPISODES)
 
-    def _check_agent(self, agent: int) -> dict[str, float]:
-        result = jax.device_get(self._check(self._exam, self._own(self.state.weights, agent), self._seed))
+    def check_agent(self, agent: int) -> dict[str, float]:
+        result = jax.device_get(self._check(self._exam, self._own(self.state.weights, agent), self.seed))
         return {
             "success_rate": float(result["success"].mean()),
             "mean_return": float(result["return"].mean()),

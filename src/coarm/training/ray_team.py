@@ -67,7 +67,7 @@ class RayTeam:
         self._introduce()
 
     def advance(self, start: int, stop: int) -> None:
-        """In lockstep all agents reach `stop`. Otherwise half of them do, and the rest go on in their own time."""
+        """In lockstep all agents reach `stop`. Otherwise half do, and the rest take their time."""
         self._let_in()
         began = time.monotonic()
         self._collect("run_until", self._pending.get("run_until", {}), quorum=0)

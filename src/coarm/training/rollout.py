@@ -9,7 +9,7 @@ from jaxtyping import Int, PyTree
 
 from coarm.arm.arrays import Array
 from coarm.learn.protocol import Act, Steps
-from coarm.tasks.protocol import Task
+from coarm.tasks.protocol import Task, Verdict
 
 
 class World(NamedTuple):
@@ -48,13 +48,21 @@ def play(task: Task, states: PyTree, act: Act, keys: Array) -> tuple[PyTree, Mov
     return jax.lax.scan(step, states, keys)
 
 
-def as_steps(task: Task, moves: Moves) -> Steps:
-    def one(before: PyTree, action: Array, after: PyTree) -> Steps:
-        reward = jnp.asarray(sum(task.rewards(after, action).values()), float)
-        terminated = jnp.asarray(task.judge(after).terminated, float)
-        return Steps(task.observe(before), action, reward, task.observe(after), terminated)
+def assess(task: Task, moves: Moves) -> tuple[Array, Verdict]:
+    """Each move's reward and verdict."""
 
-    return jax.vmap(one)(*moves)
+    def one(action: Array, after: PyTree) -> tuple[Array, Verdict]:
+        reward = jnp.asarray(sum(task.rewards(after, action).values()), float)
+        return reward, jax.tree.map(jnp.asarray, task.judge(jax.lax.stop_gradient(after)))
+
+    return jax.vmap(one)(moves.action, moves.after)
+
+
+def as_steps(task: Task, moves: Moves) -> Steps:
+    reward, verdict = assess(task, moves)
+    both = jax.tree.map(lambda *ends: jnp.concatenate(ends), moves.before, moves.after)
+    before, after = jnp.split(jax.vmap(task.observe)(both), 2)
+    return Steps(before, moves.action, reward, after, verdict.terminated.astype(float))
 
 
 def aged(task: Task, ages: Array, steps: int, terminated: Array) -> Array:
@@ -67,12 +75,12 @@ def trial(task: Task, policy: Callable[[Array], Array], key: Array, episodes: in
     def step(carry: tuple, _: None) -> tuple[tuple, None]:
         states, live, tally = carry
         moves = move(task, states, lambda observations, _: policy(observations), key)
-        verdict = jax.vmap(task.judge)(moves.after)
+        gained, verdict = assess(task, moves)
         held, failed, reward, _ = tally
         now = (
             jnp.where(verdict.at_goal, held + 1, 0),
             failed | verdict.failed,
-            reward + as_steps(task, moves).reward,
+            reward + gained,
             verdict.error,
         )
         return (moves.after, live & ~verdict.terminated, where_rows(live, now, tally)), None

@@ -12,7 +12,7 @@ from coarm.compiling import new_key
 from coarm.learn.protocol import Act, Learner, LearnerState, ModelLearner
 from coarm.tasks.protocol import GoalTask, Task
 from coarm.training import hindsight
-from coarm.training.rollout import Moves, World, aged, as_steps, move, play, restart_finished
+from coarm.training.rollout import Moves, World, aged, as_steps, assess, move, play, restart_finished
 
 
 class Surroundings(NamedTuple):
@@ -51,8 +51,8 @@ def model_round(
 
     def rollout(act: Act) -> tuple[Array, World]:
         last, moves = play(task, world.states, act, keys[1:])
-        steps = as_steps(task, jax.tree.map(lambda leaf: leaf.reshape(-1, *leaf.shape[2:]), moves))
-        reward, terminated = (part.reshape(learner.horizon, -1) for part in (steps.reward, steps.terminated))
+        reward, verdict = assess(task, jax.tree.map(lambda leaf: leaf.reshape(-1, *leaf.shape[2:]), moves))
+        reward, terminated = (part.reshape(learner.horizon, -1) for part in (reward, verdict.terminated))
         live = jnp.cumsum(terminated, axis=0) - terminated == 0
         ages = aged(task, world.ages, learner.horizon, terminated.max(axis=0))
         return jnp.where(live, reward, 0).mean(), World(last, ages)

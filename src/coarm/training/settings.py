@@ -99,7 +99,7 @@ class TaskSettings(StepSettings):
 
 class ReachSettings(TaskSettings):
     # Gradients through the model keep the tool upright with little urging. With more, it dares not move.
-    DEFAULTS: ClassVar = merged(TaskSettings.DEFAULTS, {"apg": {"rewards": {"tilt": 0.3}}})
+    DEFAULTS: ClassVar = merged(TaskSettings.DEFAULTS, {"apg": {"rewards": {"tilt": 0.3, "clearance": 2.0}}})
 
     tolerance: float = Field(TOLERANCE, ge=1e-5, le=1)
     tilt_deg: float = Field(TILT_DEG, ge=1e-3, le=180)

@@ -34,6 +34,7 @@ class ReachEvaluation(Result):
     tilt_deg: float
     error_mm: dict[str, float]
     tilt_error_deg: dict[str, float]
+    shake_mm: dict[str, float]  # of the commanded tool at rest
     collisions: int  # episodes with any contact
     guard_rate: float  # decisions that the guard refused
 
@@ -96,7 +97,7 @@ def measure(
             if file:
                 file.write(b"" if batches else HEADER)
                 file.writelines(trace_rows(batch.trace(row, done + row)) for row in range(len(batch.goals)))
-            batches.append(score(batch))
+            batches.append(score(cell, batch))
             show(done + len(batch.goals), "")
 
     scores = Scores(*map(np.concatenate, zip(*batches, strict=True)))
@@ -110,6 +111,7 @@ def measure(
         tilt_deg=tilt_deg,
         error_mm=_spread(1000 * scores.error),
         tilt_error_deg=_spread(scores.tilt_deg),
+        shake_mm=_spread(1000 * scores.shake),
         collisions=int(scores.contact.sum()),
         guard_rate=float(scores.guard_rate.mean()),
     )

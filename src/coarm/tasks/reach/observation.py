@@ -10,8 +10,9 @@ from coarm.arm.spline import DECISION_PERIOD
 
 OBSERVATION_SIZE = 33
 
-_NEAR = 0.03  # metres
-_NEAR_TILT = 0.1  # radians
+# Smaller scales invite gains so high that the command flutters at the goal.
+_NEAR = 0.08  # metres
+_NEAR_TILT = 0.2  # radians
 _LEAD_SECONDS = 0.2
 
 

@@ -40,13 +40,18 @@ def smoothness(now: Situation) -> Array:
     return -jnp.sum((now.action - now.previous_speed) ** 2)
 
 
+def stillness(now: Situation) -> Array:
+    """A flutter of a millimetre costs `smoothness` nothing, and lag hides it, yet a real arm would buzz."""
+    return -jnp.log1p(-smoothness(now) / 1e-4)
+
+
 def wrist(now: Situation) -> Array:
     """No goal constrains the last joint, which would otherwise drift and wind up the tool's cable."""
     return -((now.joints[5] - now.home[5]) ** 2) - now.speed[5] ** 2
 
 
 def clearance(now: Situation) -> Array:
-    """Keeps the policy from where the guard would brake. The log spares critics the huge values of a crash."""
+    """Keeps the policy from where the guard would brake. The log spares critics a crash's huge values."""
     return -jnp.log1p(jnp.sum(jnp.maximum(now.clearance + 0.01 - now.gaps, 0)) / 0.01)
 
 
@@ -54,6 +59,7 @@ REWARDS = {
     "distance": Reward(distance, 1.0),
     "tilt": Reward(tilt, 1.0),
     "smoothness": Reward(smoothness, 1.0),
+    "stillness": Reward(stillness, 0.02),
     "wrist": Reward(wrist, 0.5),
     "clearance": Reward(clearance, 0.5),
 }

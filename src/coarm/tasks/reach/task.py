@@ -119,6 +119,7 @@ class ReachTask(eqx.Module):
     def relabel(self, state: ReachState, later: ReachState) -> ReachState:
         return state._replace(goal=self.limiter.kinematics.tool_position(later.joints))
 
+    @jax.jit  # traced once, not once for the reward and again for the verdict
     def _situation(self, state: ReachState, action: Float[Array, "6"]) -> Situation:
         kinematics, limits = self.limiter.kinematics, self.limiter.limits
         position, axis = kinematics.moving_tool(state.joints)
