@@ -16,8 +16,8 @@ def values(collected):
 
 def test_lockstep_waits_for_this_exchanges_message_and_keeps_the_next():
     inbox = Inbox(3, staleness=0)
+    inbox.put(1, 1, message(11))  # overtook the one before it
     inbox.put(1, 0, message(10))
-    inbox.put(1, 1, message(11))
     threading.Timer(0.05, inbox.put, (2, 0, message(20))).start()
     assert values(inbox.collect([1, 2], 0)) == {1: 10, 2: 20}
     assert values(inbox.collect([1], 1)) == {1: 11}

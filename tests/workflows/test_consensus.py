@@ -84,7 +84,8 @@ def test_agents_spread_over_devices_learn_the_same(tmp_path):
         "import sys, coarm, toys, coarm.training.compiled as c; advance = c.CompiledDriver.advance\n"
         "def watched(self, *span):\n"
         "    advance(self, *span); assert len(c.jax.tree.leaves(self.state)[0].devices()) == 2\n"
-        "c.CompiledDriver.advance = watched; coarm.train_task(toys.Slide(), agents=4, steps=1600, out=sys.argv[1])"
+        "c.CompiledDriver.advance = watched\n"
+        "coarm.train_task(toys.Slide(), agents=4, steps=1600, out=sys.argv[1])"
     )
     environment = os.environ | {"JAX_NUM_CPU_DEVICES": "2", "PYTHONPATH": os.pathsep.join(sys.path)}
     subprocess.run([sys.executable, "-c", code, tmp_path / "two"], env=environment, check=True)

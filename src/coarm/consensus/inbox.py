@@ -1,20 +1,15 @@
 """Messages from neighbours, which may come late, damaged or never."""
 
 import threading
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 PATIENCE = 60.0  # seconds that an agent in lockstep waits for a neighbour, once
 
 _KEPT = 16  # messages from one sender; in lockstep none gets further ahead than a graph has phases
-
-
-class _Letter(NamedTuple):
-    exchange: int  # the sender's
-    message: np.ndarray | None  # None once rejected
 
 
 class Inbox:
@@ -26,7 +21,8 @@ class Inbox:
 
     def __init__(self, size: int, staleness: int, patience: float = PATIENCE) -> None:
         self.size, self.staleness, self.patience = size, staleness, patience
-        self._letters: dict[int, deque[_Letter]] = defaultdict(lambda: deque(maxlen=_KEPT))
+        # By sender and exchange, since they may overtake each other. A rejected message is kept as None.
+        self._letters: dict[int, dict[int, np.ndarray | None]] = defaultdict(dict)
         self._silent: set[int] = set()
         self._changed = threading.Condition()
 
@@ -36,7 +32,10 @@ class Inbox:
         )
         sound = fits and bool(np.isfinite(message).all())
         with self._changed:
-            self._letters[sender].append(_Letter(exchange, message if sound else None))
+            letters = self._letters[sender]
+            letters[exchange] = message if sound else None
+            if len(letters) > _KEPT:
+                del letters[min(letters)]
             self._changed.notify_all()
 
     def expect(self, sender: int, expected: bool) -> None:
@@ -49,7 +48,7 @@ class Inbox:
         """The sound messages for this exchange, by sender."""
 
         def awaited() -> set[int]:
-            came = {k for k in senders if self._letters[k] and self._letters[k][-1].exchange >= exchange}
+            came = {k for k in senders if exchange in self._letters[k]}
             self._silent -= came
             return set(senders) - came - self._silent
 
@@ -59,8 +58,8 @@ class Inbox:
             taken = {sender: self._take(self._letters[sender], exchange) for sender in senders}
         return {sender: message for sender, message in taken.items() if message is not None}
 
-    def _take(self, letters: deque[_Letter], exchange: int) -> np.ndarray | None:
-        newest = None
-        while letters and (self.staleness or letters[0].exchange <= exchange):
-            newest = letters.popleft()
-        return newest.message if newest and exchange - newest.exchange <= self.staleness else None
+    def _take(self, letters: dict[int, np.ndarray | None], exchange: int) -> np.ndarray | None:
+        due = {
+            number: letters.pop(number) for number in list(letters) if self.staleness or number <= exchange
+        }
+        return due[max(due)] if due and exchange - max(due) <= self.staleness else None

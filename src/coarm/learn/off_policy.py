@@ -24,6 +24,7 @@ class OffPolicy(LearnerSettings):
     optimiser: Literal["adam", "muon"] = "adam"
     learning_rate: float = Field(2e-3, gt=0)
     final_rate: float = Field(1.0, gt=0, le=1)  # the share of the learning rate left at the end of the run
+    half_life: float | None = Field(None, gt=0)  # updates after which it has also fallen to a half
     reward_scale: float = Field(1.0, gt=0)
     discount: float = Field(0.99, ge=0, le=1)
     target_rate: float = Field(0.02, gt=0, le=1)
@@ -76,6 +77,7 @@ class OffPolicy(LearnerSettings):
             weights, moments, targets, count = carry
             gradient = self.without_frozen(jax.grad(self.loss)(weights, targets, *drawn))
             rate = self.learning_rate * (1 - (1 - self.final_rate) * count / state.private["planned"])
+            rate /= 1 + count / (self.half_life or np.inf)
             step = muon_step if self.optimiser == "muon" else adam_step
             weights, moments = step(weights, gradient, moments, count, rate)
             targets = optax.incremental_update(self.followed(weights), targets, self.target_rate)

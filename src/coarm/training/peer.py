@@ -42,6 +42,9 @@ class Peer:
         self._turn, self._queue = threading.Lock(), threading.Lock()
         member.advance(0, 0)  # compiles now, while nobody waits for this agent
 
+    def steps_per_round(self) -> int:
+        return self.member.steps_per_round
+
     def run_until(self, stop: int) -> bool:
         """Returns whether the weights are still finite."""
         every = self.consensus.every

@@ -12,7 +12,8 @@ from coarm.consensus.exchange import Consensus
 from coarm.errors import CoarmError, InputError, import_extra
 from coarm.files import read_text, write_whole
 from coarm.training.members import Member
-from coarm.training.ray_team import Actor, RayTeam
+from coarm.training.ray_actor import Actor
+from coarm.training.ray_team import RayTeam
 
 _TOKEN = secrets.token_hex(32)  # Ray reads it once in a process
 

@@ -1,9 +1,9 @@
 """Agents as Ray actors. The driver starts, checks and replaces them; they mix among themselves."""
 
 import math
+import pickle
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from jaxtyping import PyTree
@@ -12,46 +12,9 @@ from coarm.consensus.exchange import Consensus
 from coarm.consensus.inbox import PATIENCE
 from coarm.errors import CoarmError
 from coarm.progress import say
-from coarm.training.members import Member, stacked, team_row
-from coarm.training.peer import Peer
+from coarm.training.members import stacked, team_row
 
 _GRACE = 0.05  # of a stretch of rounds: an agent that needs this much longer does not count as behind
-
-
-class Actor:
-    """A `Peer` that Ray can call, and that calls its neighbours."""
-
-    def __init__(
-        self,
-        member: Callable[[int], Member],
-        consensus: Consensus,
-        agent: int,
-        staleness: int,
-        run: Path,
-        token: str,
-    ) -> None:
-        self._others: dict[int, Any] = {}
-        shares_the_disk = (run / "agents" / "id").exists()
-        folder = run / "agents" if shares_the_disk else Path.home() / ".coarm" / "agents" / token
-        self._peer = Peer(member(agent), consensus, agent, staleness, self._send, folder)
-
-    def call(self, method: str, *arguments: Any) -> Any:
-        return getattr(self._peer, method)(*arguments)
-
-    def steps_per_round(self) -> int:
-        return self._peer.member.steps_per_round
-
-    def meet(self, others: dict[int, Any]) -> None:
-        self._others = others
-        for agent in range(self._peer.consensus.graph.agents):
-            self._peer.inbox.expect(agent, agent in others)
-
-    def receive(self, sender: int, exchange: int, message: Any) -> None:
-        self._peer.inbox.put(sender, exchange, message)
-
-    def _send(self, receiver: int, exchange: int, message: Any) -> None:
-        if actor := self._others.get(receiver):
-            actor.receive.remote(self._peer.agent, exchange, message)
 
 
 class RayTeam:
@@ -63,7 +26,9 @@ class RayTeam:
         self._answers: dict[str, dict[int, Any]] = {}
         self._behind: set[int] = set()
         self._open = True
-        self.steps_per_round = ray.get([actor.steps_per_round.remote() for actor in self.actors.values()])[0]
+        # An agent that cannot even start is a fault to report, not one to replace.
+        started = ray.get([actor.call.remote("steps_per_round") for actor in self.actors.values()])
+        self.steps_per_round = pickle.loads(started[0])
         self._introduce()
 
     def advance(self, start: int, stop: int) -> None:
@@ -136,7 +101,7 @@ class RayTeam:
             if ready:
                 agent = next(agent for agent, ref in pending.items() if ref == ready[0])
                 try:
-                    answers[agent] = self._ray.get(pending.pop(agent))
+                    answers[agent] = pickle.loads(self._ray.get(pending.pop(agent)))
                 except self._ray.exceptions.RayActorError:
                     self._drop(agent)
                 hung_at = time.monotonic() + 2 * PATIENCE if self._lockstep else math.inf
@@ -161,7 +126,7 @@ class RayTeam:
 
     def _replace(self, agent: int) -> None:
         actor = self._start(agent)
-        self._joining[agent] = actor, actor.steps_per_round.remote()
+        self._joining[agent] = actor, actor.call.remote("steps_per_round")
 
     def _let_in(self) -> None:
         for agent, (actor, started) in list(self._joining.items()):
@@ -171,7 +136,7 @@ class RayTeam:
             hears = self._consensus.graph.hears.any(axis=0)[agent]
             source = min(self.actors, key=lambda other: (not hears[other], other in self._behind))
             try:
-                self._ray.get(actor.call.remote("adopt", self.actors[source].call.remote("shared_state")))
+                self._ray.get(actor.adopt.remote(self.actors[source].call.remote("shared_state")))
             except self._ray.exceptions.RayError:
                 self._ray.kill(actor)
                 self._replace(agent)
