@@ -67,16 +67,16 @@ def attempts(*seeds):
 
 
 def resnet(most_seconds=600):
-    """Compiling counts, and the checks do not. ResNet-18 is the quicker of the two trunks."""
+    """In CPU seconds. Compiling counts, and the checks do not. ResNet-18 is the quicker trunk."""
     exam, ours = Exam(CUBES, EXAM_SEED), {"objects": "cubes"}
     for stated, every in ((ours, 10), ({"preset": "centre", "learner": {"network": "resnet18"}}, 30)):
         settings = PickSettings.model_validate(stated | {"seed": 100})
         driver, done, seconds, rates = agent_driver(settings, CUBES, 0), 0, 0.0, None
         while not rates and seconds < float(most_seconds) and done < settings.attempts:
-            began = time.perf_counter()
+            began = time.process_time()
             driver.advance(done, done + every)
             jax.block_until_ready(driver.state)
-            done, seconds = done + every, seconds + time.perf_counter() - began
+            done, seconds = done + every, seconds + time.process_time() - began
             rates = passes(driver, exam, 0.9, 100)
             print(
                 f"{settings.learner.network}: {done} attempts, {seconds:.1f} s, {rates}, {driver.check()}",
