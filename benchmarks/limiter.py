@@ -105,9 +105,7 @@ def time_added(moves=1000):
     )
     added = np.percentile(taken / best - 1, [50, 90, 100])
     print("Added to the fastest move: median {:.1%}, 90th percentile {:.1%}, worst {:.1%}".format(*added))
-    print(
-        f"Over 10% on {np.mean(taken > 1.1 * best):.1%} of moves; at most {1000 * (taken - best).max():.0f} ms"
-    )
+    print(f"Over 10% on {np.mean(taken > 1.1 * best):.1%}; at most {1000 * (taken - best).max():.0f} ms")
 
 
 if __name__ == "__main__":

@@ -19,9 +19,7 @@ SEED = 11  # tuning used others
 
 
 def accuracy(folder, runs):
-    print(
-        "| Arm | Seed | Success | 95% interval from | Median error, mm | Worst, mm | Worst tilt, degrees | Shake p99, mm | Contacts |"
-    )
+    print("| Arm | Seed | Success | At least | Median mm | Worst mm | Worst tilt | Shake p99 | Contacts |")
     for arm, seed in runs:
         run = coarm.train_reach(arm=arm, seed=seed, out=folder / f"{arm}-{seed}").run
         found = coarm.eval(run, seed=1000 + seed)
@@ -35,10 +33,8 @@ def accuracy(folder, runs):
 
 def times(folder):
     def show(name, runs):
-        print(
-            f"| {name} | {processes.spread([run.seconds for run in runs], 2)} | {max(run.megabytes for run in runs):.0f} |",
-            flush=True,
-        )
+        seconds, peak = processes.spread([run.seconds for run in runs], 2), max(run.megabytes for run in runs)
+        print(f"| {name} | {seconds} | {peak:.0f} |", flush=True)
 
     print("| | Seconds | Peak MB |")
     show("`coarm --help`", [processes.coarm("--help") for _ in range(9)])

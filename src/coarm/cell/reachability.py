@@ -75,9 +75,8 @@ def require_reachable_workspace(cell: Cell, source: str) -> None:
     if not reachable.all():
         first = int(reachable.argmin())
         kind = "corner" if first < len(corners) else "point"
-        raise InputError(
-            f"{source}: workspace: the {kind} {describe(points[first])} {why_unreachable(bare, points[first])}."
-        )
+        reason = why_unreachable(bare, points[first])
+        raise InputError(f"{source}: workspace: the {kind} {describe(points[first])} {reason}.")
 
 
 def require_goals(cell: Cell, goals: Float[Array, "goals 3"], source: str) -> None:

@@ -36,6 +36,11 @@ class Graph:
         return self.hears.shape[1]
 
     @property
+    def linked(self) -> np.ndarray:
+        """Whether two agents ever talk, either way."""
+        return np.asarray((self.hears | self.hears.swapaxes(1, 2)).any(axis=0))
+
+    @property
     def laplacians(self) -> np.ndarray:
         return self.hears.sum(axis=2)[..., None] * np.eye(self.agents) - self.hears
 

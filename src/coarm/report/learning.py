@@ -72,7 +72,7 @@ def consensus_part(metrics: Metrics, graph: Graph, message_bytes: int) -> Part:
 def _draw_graph(axes: Axes, graph: Graph) -> None:
     import networkx as nx  # one agent alone need not wait for it
 
-    linked = nx.from_numpy_array(graph.hears.any(axis=0))
+    linked = nx.from_numpy_array(graph.linked)
     few = graph.agents <= 24
     style = {"node_size": 260 if few else 12, "node_color": "#17456e", "font_color": "white", "font_size": 9}
     nx.draw_networkx(

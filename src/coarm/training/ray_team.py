@@ -133,8 +133,8 @@ class RayTeam:
             if not self._ray.wait([started], timeout=0)[0]:
                 continue
             del self._joining[agent]
-            hears = self._consensus.graph.hears.any(axis=0)[agent]
-            source = min(self.actors, key=lambda other: (not hears[other], other in self._behind))
+            linked = self._consensus.graph.linked[agent]
+            source = min(self.actors, key=lambda other: (not linked[other], other in self._behind))
             try:
                 self._ray.get(actor.adopt.remote(self.actors[source].call.remote("shared_state")))
             except self._ray.exceptions.RayError:
@@ -146,11 +146,9 @@ class RayTeam:
             self._introduce()
 
     def _introduce(self) -> None:
-        hears = self._consensus.graph.hears.any(axis=0)
+        linked = self._consensus.graph.linked
         met = [
-            actor.meet.remote(
-                {k: other for k, other in self.actors.items() if hears[agent, k] or hears[k, agent]}
-            )
+            actor.meet.remote({k: other for k, other in self.actors.items() if linked[agent, k]})
             for agent, actor in self.actors.items()
         ]
         self._ray.wait(met, num_returns=len(met), timeout=PATIENCE)

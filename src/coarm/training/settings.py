@@ -12,7 +12,7 @@ from coarm.learn.ddpg import DDPG
 from coarm.learn.sac import SAC
 from coarm.tasks.reach.task import TILT_DEG, TOLERANCE
 
-LEARNERS = {"apg": APG, "sac": SAC, "ddpg": DDPG}
+LEARNERS: dict[str, Any] = {"apg": APG, "sac": SAC, "ddpg": DDPG}
 
 
 def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

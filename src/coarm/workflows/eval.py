@@ -127,10 +127,14 @@ def _reach(
 
     controller = ReachController(policy, trained, cell)
     decide = Decisions(controller).of(controller)
-    summary, *shown = measure(cell, decide, tolerance, tilt_deg, count, seed, goals, trace and Path(trace))
+    summary, scores, succeeded, sample = measure(
+        cell, decide, tolerance, tilt_deg, count, seed, goals, trace and Path(trace)
+    )
     if report:
         from coarm.report.page import write_page
         from coarm.report.reach import reach_parts
 
-        write_page(Path(report), str(run.path), str(summary), reach_parts(cell, *shown, tolerance))
+        write_page(
+            Path(report), str(run.path), str(summary), reach_parts(cell, scores, succeeded, sample, tolerance)
+        )
     return summary

@@ -101,7 +101,7 @@ def train_reach(
     policy, progress = train_compiled(training, run, own or [exam] * training.agents, exam)
 
     decide = decisions.of(ReachController(policy, cells[0]))
-    summary, *shown = measure(
+    summary, scores, succeeded, sample = measure(
         cells[0], decide, settings.tolerance, settings.tilt_deg, EPISODES, settings.seed
     )
     result = TrainedReach(
@@ -112,7 +112,7 @@ def train_reach(
     )
     from coarm.report.reach import reach_parts  # Matplotlib was imported during training
 
-    parts = reach_parts(cells[0], *shown, settings.tolerance)
+    parts = reach_parts(cells[0], scores, succeeded, sample, settings.tolerance)
     text = "Checks on the training model, not in MuJoCo."
     training.finish(run, progress, result, ("success_rate", "median_error", "mean_return"), text, parts)
     return result

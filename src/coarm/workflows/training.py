@@ -31,7 +31,7 @@ Settings = TypeVar("Settings", bound=RunSettings)
 
 class TrainOptions(TypedDict, total=False):
     seed: Annotated[int, Doc("The same seed repeats a run exactly on the same machine.")]
-    out: Annotated[Path, Doc("The run folder to make. Without it, a new one in runs/.")]
+    out: Annotated[Path | None, Doc("The run folder to make. Without it, a new one in runs/.")]
     until: Annotated[float, Doc("Stop at the first check with this success rate (for gym: mean return).")]
     resume: Annotated[Path, Doc("Go on with this run, from its last checkpoint and with its own settings.")]
     config: Annotated[Path, Doc("A TOML file of settings, like a run's settings.toml. Flags override it.")]
