@@ -30,9 +30,11 @@ GOAL = (0.02, 5.0)
 
 SHARED = {"reward_scale": 0.1, "temperature": 0.06}
 ADAM = SHARED | {"learning_rate": 4e-3, "target_rate": 0.15, "warm_up": 500}
-MUON = SHARED | {"optimiser": "muon", "learning_rate": 8e-3, "half_life": 500, "target_rate": 0.2}
+MUON = SHARED | {"optimiser": "muon", "learning_rate": 5e-3, "half_life": 400, "ramp": 60, "target_rate": 0.2}
 MUON |= {"discount": 0.95, "entropy": 0, "warm_up": 500}
-MANY = MUON | {"learning_rate": 0.012, "half_life": 300, "target_rate": 0.3}
+FOUR = MUON | {"learning_rate": 6e-3, "half_life": 300, "discount": 0.94, "entropy": -0.5}
+TWELVE = MUON | {"learning_rate": 8e-3, "half_life": 200, "ramp": 30, "discount": 0.92, "entropy": -1}
+TWELVE |= {"temperature": 0.03}
 
 # Name: agents, arms for each, hindsight copies, the most steps, and the learner's settings.
 SETUPS = {
@@ -40,10 +42,10 @@ SETUPS = {
     "one, Adam": (1, 1, 4, 6000, ADAM),
     "one, 4 updates": (1, 1, 4, 3000, MUON | {"updates": 4, "half_life": 1000, "target_rate": 0.1}),
     "one, 12 updates": (1, 1, 4, 2000, MUON | {"updates": 12, "half_life": 1000, "target_rate": 0.05}),
-    "ring of 4": (4, 1, 2, 2000, MANY | {"warm_up": 150}),
-    "central 4": (1, 4, 2, 2000, MANY | {"warm_up": 600, "batch": 512}),
-    "ring of 12": (12, 1, 2, 1000, MANY | {"warm_up": 100}),
-    "central 12": (1, 12, 2, 1000, MANY | {"warm_up": 1200, "batch": 1536}),
+    "ring of 4": (4, 1, 2, 2000, FOUR | {"warm_up": 200}),
+    "central 4": (1, 4, 2, 2000, FOUR | {"warm_up": 800, "batch": 512}),
+    "ring of 12": (12, 1, 2, 1000, TWELVE | {"warm_up": 100}),
+    "central 12": (1, 12, 2, 1000, TWELVE | {"warm_up": 1200, "batch": 1536}),
 }
 
 

@@ -25,8 +25,8 @@ def jit(function: Callable[..., Any], **options: Any) -> Any:
 
 
 def new_key(seed: Any) -> jax.Array:
-    """Philox compiles and runs faster on a CPU than JAX's default generator."""
-    return jax.random.key(seed, impl="philox4x32")
+    """Philox compiles and runs faster than JAX's default generator, but XLA cannot spread it over devices."""
+    return jax.random.key(seed, impl="philox4x32" if jax.local_device_count() == 1 else None)
 
 
 def compile_ahead(function: Callable[..., Any], *example: Any) -> Callable[..., Any]:

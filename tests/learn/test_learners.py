@@ -34,7 +34,7 @@ def test_muon_moves_a_matrix_along_its_singular_vectors_and_the_rest_by_adam():
     }
     moved, moments = muon_step(weights, gradient, new_muon_moments(weights), jnp.int32(0), 0.1)
     left, _, right = np.linalg.svd(gradient["matrix"], full_matrices=False)
-    assert left.T @ np.asarray(moved["matrix"]) @ right.T == pytest.approx(-0.1 * np.eye(3), abs=0.035)
+    assert left.T @ np.asarray(moved["matrix"]) @ right.T == pytest.approx(-0.2 * np.eye(3), abs=0.07)
     assert np.asarray(moved["bias"]) == pytest.approx([-0.1, 0.1, -0.1], abs=1e-5)
     assert moments.square["matrix"].size == 0
 
@@ -76,9 +76,7 @@ def test_they_find_the_best_action_and_its_known_value(kind, terminated, worth):
     def play(state, key):
         seen, later = jax.random.uniform(key, (2, 16, 1), minval=-1)
         action = learner.act(state, seen, jax.random.fold_in(key, 1))
-        steps = Steps(
-            seen, action, 1 - (action - seen / 2)[:, 0] ** 2, later, jnp.full(16, float(terminated))
-        )
+        steps = Steps(seen, action, 1 - abs(action - seen / 2)[:, 0], later, jnp.full(16, float(terminated)))
         return learner.update(state, steps, jax.random.fold_in(key, 2)), None
 
     start = learner.init(0, Spaces(1, 1, 1200))

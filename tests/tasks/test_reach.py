@@ -11,7 +11,7 @@ from coarm import InputError, Run
 from coarm.arm.spline import DECISION_PERIOD, sample
 from coarm.cell.loading import default_cell
 from coarm.cell.reachability import is_clear, joints_at
-from coarm.compiling import new_key
+from coarm.compiling import jit, new_key
 from coarm.tasks.reach import servo
 from coarm.tasks.reach.episodes import draw_goals, draw_starts
 from coarm.tasks.reach.task import ReachTask
@@ -51,7 +51,7 @@ def test_success_needs_position_tilt_and_no_contact():
     task = ReachTask(cell)
     goal = np.array([-0.7, 0.1, 0.2])
     there = task.reset(new_key(0))._replace(joints=joints_at(cell, goal), goal=goal)
-    judge = jax.jit(task.judge)
+    judge = jit(task.judge)
     assert judge(there).at_goal
     assert not judge(there).failed
     assert not judge(there._replace(goal=goal + np.array([0, 0.0011, 0]))).at_goal

@@ -79,17 +79,29 @@ def test_gym_agents_mix_from_the_host_loop(cli):
     assert error("average") < 1e-6 < 1e-3 < error("none")
 
 
+ON_TWO_DEVICES = """
+import sys, jax, coarm, toys
+from coarm.training.compiled import CompiledDriver
+
+advance, used = CompiledDriver.advance, set()
+
+def watched(self, *span):
+    advance(self, *span)
+    used.add(len(jax.tree.leaves(self.state)[0].devices()))
+
+CompiledDriver.advance = watched
+coarm.train_task(toys.Slide(), agents=4, steps=1600, out=sys.argv[1] + "/two")
+assert used == {2}
+CompiledDriver._placed = lambda self, tree: jax.device_put(tree)
+coarm.train_task(toys.Slide(), agents=4, steps=1600, out=sys.argv[1] + "/one")
+assert used == {1, 2}
+"""
+
+
 def test_agents_spread_over_devices_learn_the_same(tmp_path):
-    code = (
-        "import sys, coarm, toys, coarm.training.compiled as c; advance = c.CompiledDriver.advance\n"
-        "def watched(self, *span):\n"
-        "    advance(self, *span); assert len(c.jax.tree.leaves(self.state)[0].devices()) == 2\n"
-        "c.CompiledDriver.advance = watched\n"
-        "coarm.train_task(toys.Slide(), agents=4, steps=1600, out=sys.argv[1])"
-    )
     environment = os.environ | {"JAX_NUM_CPU_DEVICES": "2", "PYTHONPATH": os.pathsep.join(sys.path)}
-    subprocess.run([sys.executable, "-c", code, tmp_path / "two"], env=environment, check=True)
-    one = coarm.train_task(Slide(), agents=4, steps=1600, out=tmp_path / "one").run
+    subprocess.run([sys.executable, "-c", ON_TWO_DEVICES, tmp_path], env=environment, check=True)
+    one = tmp_path / "one"
     for a, b in zip(
         *(jax.tree.leaves(coarm.Run.open(run).policy()) for run in (one, tmp_path / "two")), strict=True
     ):

@@ -59,9 +59,9 @@ def _call(command: str, flags: list[str], as_json: bool) -> int:
 
 def _keep_compiled_programs() -> None:
     """Only the command line does this: a library should leave JAX's settings to its caller."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser() / "coarm" / "jax"
-    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache))
-    os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", "500000000")
+    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+        cache = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser() / "coarm" / "jax"
+        os.environ.update(JAX_COMPILATION_CACHE_DIR=str(cache), JAX_COMPILATION_CACHE_MAX_SIZE="500000000")
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.2")
 
 

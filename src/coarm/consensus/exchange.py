@@ -27,7 +27,7 @@ class Consensus:
         sound = jax.vmap(is_finite, axis_size=self.graph.agents)(messages)
 
         def one(agent: Array, own: PyTree, others: Array) -> PyTree:
-            heard = jax.tree.map(lambda rows: rows[others], messages)
+            heard = jax.tree.map(lambda rows: jnp.asarray(rows)[others], messages)
             return self.mix_one(agent, own, heard, sound[others], exchange)
 
         return jax.vmap(one)(jnp.arange(self.graph.agents), messages, neighbours)

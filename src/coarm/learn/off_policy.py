@@ -25,6 +25,7 @@ class OffPolicy(LearnerSettings):
     learning_rate: float = Field(2e-3, gt=0)
     final_rate: float = Field(1.0, gt=0, le=1)  # the share of the learning rate left at the end of the run
     half_life: float | None = Field(None, gt=0)  # updates after which it has also fallen to a half
+    ramp: int = Field(1, ge=1)  # updates over which it rises at the start
     reward_scale: float = Field(1.0, gt=0)
     discount: float = Field(0.99, ge=0, le=1)
     target_rate: float = Field(0.02, gt=0, le=1)
@@ -76,10 +77,10 @@ class OffPolicy(LearnerSettings):
         def learn(carry: tuple, drawn: tuple[Steps, Array]) -> tuple[tuple, None]:
             weights, moments, targets, count = carry
             gradient = self.without_frozen(jax.grad(self.loss)(weights, targets, *drawn))
-            rate = self.learning_rate * (1 - (1 - self.final_rate) * count / state.private["planned"])
-            rate /= 1 + count / (self.half_life or np.inf)
             step = muon_step if self.optimiser == "muon" else adam_step
-            weights, moments = step(weights, gradient, moments, count, rate)
+            weights, moments = step(
+                weights, gradient, moments, count, self._rate(count, state.private["planned"])
+            )
             targets = optax.incremental_update(self.followed(weights), targets, self.target_rate)
             return (weights, moments, targets, count + 1), None
 
@@ -88,6 +89,11 @@ class OffPolicy(LearnerSettings):
         return LearnerState(
             weights, moments, state.private | {"targets": targets, "replay": memory, "count": count}
         )
+
+    def _rate(self, count: Array, planned: Array) -> Array:
+        rise = jnp.minimum((count + 1) / self.ramp, 1)
+        fall = (1 - (1 - self.final_rate) * count / planned) / (1 + count / (self.half_life or np.inf))
+        return self.learning_rate * rise * fall
 
     def policy(self, weights: Weights) -> Policy:
         return weights["actor"]

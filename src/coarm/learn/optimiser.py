@@ -47,8 +47,8 @@ def muon_step(
             weight, own = adam_step(weight, slope, Moments(mean, square), count, rate)
             return weight, *own
         direction, state = muon.update(slope, muon.init(weight)._replace(count=count, mu=mean))
-        # An orthogonal matrix has small entries. This brings them to half the size of Adam's steps.
-        return weight - rate * np.sqrt(max(weight.shape)) / 2 * direction, state.mu, square
+        # An orthogonal matrix has small entries. This brings them to the size of Adam's steps.
+        return weight - rate * np.sqrt(max(weight.shape)) * direction, state.mu, square
 
     stepped = jax.tree.map(one, weights, gradient, *moments)
     weights, mean, square = jax.tree.transpose(jax.tree.structure(weights), None, stepped)

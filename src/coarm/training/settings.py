@@ -61,7 +61,7 @@ class StepSettings(RunSettings):
             usual, learner = cls.DEFAULTS[algo], filled["learner"]
             if "updates" in usual["learner"] and "updates" not in stated.get("learner", {}):
                 learner["updates"] = max(1, learner["updates"] * arms // usual["arms_per_agent"])
-            filled["learner"] = validated(LEARNERS[algo], learner, "learner").model_dump()
+            filled["learner"] = validated(LEARNERS[algo], learner, "learner").model_dump(exclude_none=True)
         return filled
 
     @model_validator(mode="after")
