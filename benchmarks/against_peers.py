@@ -26,25 +26,25 @@ ROOT = Path(__file__).parents[1]
 
 # The best that tuning on seed 100 found. SBX can also delay its actor's updates.
 _REACH = {
-    "envs": 16,
-    "batch_size": 128,
-    "learning_rate": 4e-3,
     "gamma": 0.92,
+    "ent_coef": "auto_0.05",
+    "train_freq": 4,
+    "learning_starts": 1500,
+    "check_every": 3200,
+}
+_SBX = {
+    "envs": 16,
+    "batch_size": 64,
+    "learning_rate": 4e-3,
     "tau": 0.05,
-    "ent_coef": "auto_0.05",
+    "gradient_steps": 24,
+    "policy_delay": 2,
 }
-_REACH |= {"train_freq": 4, "gradient_steps": 16, "learning_starts": 1500, "check_every": 3200}
-_PENDULUM = {
-    "envs": 4,
-    "batch_size": 128,
-    "learning_rate": 3e-3,
-    "gamma": 0.98,
-    "tau": 0.02,
-    "ent_coef": "auto_0.05",
-}
-_PENDULUM |= {"train_freq": 4, "gradient_steps": 16, "check_every": 500}
+_SB3 = {"envs": 32, "batch_size": 256, "learning_rate": 6e-3, "tau": 0.1, "gradient_steps": 16}
+_PENDULUM = {"envs": 8, "batch_size": 64, "learning_rate": 6e-3, "gamma": 0.98, "tau": 0.05}
+_PENDULUM |= {"ent_coef": "auto_0.05", "train_freq": 4, "gradient_steps": 24, "check_every": 500}
 PEERS = {
-    "reach": {"sbx": _REACH | {"policy_delay": 2}, "sb3": _REACH},
+    "reach": {"sbx": _REACH | _SBX, "sb3": _REACH | _SB3},
     "pendulum": {"sbx": _PENDULUM, "sb3": _PENDULUM},
     "updates": {"sbx": {"envs": 16}, "sb3": {"envs": 16}},
 }

@@ -112,7 +112,8 @@ class GymSettings(StepSettings):
             "steps": 20_000,
             "check_every": 500,
             "arms_per_agent": 4,
-            "learner": {"learning_rate": 3e-3, "final_rate": 0.1, "discount": 0.98, "updates": 4},
+            "learner": _OFF_POLICY
+            | {"learning_rate": 5e-3, "discount": 0.98, "batch": 128, "updates": 4, "warm_up": 100},
         }
         for algo in ("sac", "ddpg")
     }
