@@ -103,7 +103,7 @@ def race(python, job, seeds):
     print(f"| {job} | Seconds, whole process | Seconds learning | Steps | In our environment |")
     for name, runs in rows.items():
         whole, steps, learning, share = np.array(runs).T
-        columns = (processes.spread(whole), f"{np.nanmedian(learning):.2f}", processes.spread(steps, 0))
+        columns = (processes.spread(whole), f"{np.median(learning):.2f}", processes.spread(steps, 0))
         print(f"| {name} | {' | '.join(columns)} | {np.median(share):.0%} |", flush=True)
 
 

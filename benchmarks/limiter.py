@@ -1,6 +1,6 @@
 """The limiter under abuse, and what it adds to the fastest move.
 
-usage: python benchmarks/limiter.py [EPISODES [MUJOCO_EPISODES]]
+usage: python benchmarks/limiter.py [EPISODES [MUJOCO_EPISODES [CELL_NUMBER...]]]
 """
 
 import sys
@@ -54,10 +54,10 @@ def model_judge(cell):
     return judged
 
 
-def under_abuse(episodes, in_mujoco):
+def under_abuse(episodes, in_mujoco, numbers):
     print("| Cell | Range | Speed | Acceleration | Jerk | Tool speed | Least gap, mm | MuJoCo contacts |")
     cells = abuse.cells()
-    for name, cell in cells.items():
+    for name, cell in [list(cells.items())[number] for number in numbers] or cells.items():
         random, decide, judge = np.random.default_rng(1), abuse.abuser(cell.limiter), model_judge(cell)
         worst, contacts = [], 0
         for batch in range(episodes // len(cells) // BATCH):
@@ -112,4 +112,4 @@ if __name__ == "__main__":
     episodes, in_mujoco = [*map(int, sys.argv[1:]), 100_000, 1000][0], [*map(int, sys.argv[2:]), 1000][0]
     time_added()
     if episodes:
-        under_abuse(episodes, in_mujoco)
+        under_abuse(episodes, in_mujoco, map(int, sys.argv[3:]))

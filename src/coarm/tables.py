@@ -13,7 +13,7 @@ from coarm.files import MEGABYTE, read_text
 
 MAX_ROWS = 100_000
 _HEADER_WITHIN = 50  # lines
-_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|#+$)")  # but not a spreadsheet's error, such as #REF!
+COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|#+$)")  # but not a spreadsheet's error, such as #REF!
 
 
 def read_columns(path: str | Path, names: Sequence[str]) -> np.ndarray:
@@ -65,7 +65,7 @@ def _numbers(
         raise InputError(f"{path}: two columns are named {repeated[0]}. Rename or remove one.")
     table = []
     for line, cells in rows:
-        if _COMMENT.match(cells[0]) or [_plain(cell) for cell in cells] == header:
+        if COMMENT.match(cells[0]) or [_plain(cell) for cell in cells] == header:
             continue
         if any(cells[len(header) :]):
             raise InputError(

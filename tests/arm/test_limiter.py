@@ -66,6 +66,14 @@ def test_an_arm_inside_the_margin_may_leave_but_not_come_closer():
     assert decide(cell.limiter.at_rest(start), -upwards)[1]
 
 
+def test_the_tools_speed_is_bounded_between_checks_too():
+    limiter = default_cell().limiter
+    # The parabola through these peaks at 1.04 m/s, between the first two.
+    velocities = np.outer([0.5, 0.98, -1 / 2], [1, 0, 0])
+    assert not limiter._slow_enough(velocities)
+    assert limiter._slow_enough(0.7 * velocities)
+
+
 def test_sampling_is_a_cubic_b_spline_that_stays_at_its_end():
     plan, times = np.random.default_rng(2).normal(size=(9, 6)), np.linspace(0, 6 * DECISION_PERIOD, 50)
     spline = BSpline((np.arange(13) - 3) * DECISION_PERIOD, plan, 3)

@@ -122,7 +122,9 @@ def test_edge_files_as_people_write_them(tmp_path, text):
     assert read_edges(tmp_path / "edges") == ((0, 1), (1, 2))
 
 
-@pytest.mark.parametrize("text", ["", "0 1 0.5", "0 1\n1 x", "-1 2\n0 1", "O 1\n1 2"])
+@pytest.mark.parametrize(
+    "text", ["", "0 1 0.5", "0 1\n1 x", "-1 2\n0 1", "O 1\n1 2", "from,to\n#REF!,1\n1,2"]
+)
 def test_other_edge_files_are_refused(tmp_path, text):
     (tmp_path / "edges").write_text(text)
     with pytest.raises(InputError, match="two agent numbers"):

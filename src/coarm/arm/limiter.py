@@ -13,7 +13,7 @@ from coarm.arm.shaping import ROUNDING, Limits, shape, steer, stop_steps
 from coarm.arm.spline import DECISION_PERIOD, knot_weights
 
 _CHECKS_PER_SEGMENT = 2
-_TOOL_SPEED_CHECKED = 0.99  # the rest is for the instants between checks
+_TOOL_SPEED_CHECKED = 0.99  # the rest is for what a parabola leaves out
 
 
 class Limiter(eqx.Module):
@@ -80,9 +80,15 @@ class Limiter(eqx.Module):
         # A joint that starts outside its range may stay or come back.
         lower, upper = jnp.minimum(limits.lower, plan[2]), jnp.maximum(limits.upper, plan[2])
         in_range = ((plan[3:] >= lower) & (plan[3:] <= upper)).all()
-        tool_speeds = length(weighted_sum(speeds, self.kinematics.jacobian(frames)))
-        slow_enough = (tool_speeds <= _TOOL_SPEED_CHECKED * limits.tool_speed).all()
-        return stops & in_range & slow_enough & self._stays_clear(joints, frames)
+        velocities = weighted_sum(speeds, self.kinematics.jacobian(frames))
+        return stops & in_range & self._slow_enough(velocities) & self._stays_clear(joints, frames)
+
+    def _slow_enough(self, velocities: Float[Array, "times 3"]) -> Bool[Array, ""]:
+        """In a segment the tool's velocity is nearly a parabola, so it stays within its Bezier points."""
+        start, middle, end = velocities[:-2:2], velocities[1::2], velocities[2::2]
+        bulge = (start - 2 * middle + end) / 4
+        hull = jnp.concatenate([velocities, (start + middle) / 2 - bulge, (middle + end) / 2 - bulge])
+        return (length(hull) <= _TOOL_SPEED_CHECKED * self.limits.tool_speed).all()
 
     def _stays_clear(self, joints: Float[Array, "times 6"], frames: Array) -> Bool[Array, ""]:
         ends = self.collision.ends(frames)

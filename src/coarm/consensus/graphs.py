@@ -11,6 +11,7 @@ import numpy as np
 
 from coarm.errors import InputError, unknown_name
 from coarm.files import read_text
+from coarm.tables import COMMENT
 
 MAX_AGENTS = 1024
 
@@ -96,7 +97,7 @@ def read_edges(path: Path) -> Edges:
     edges = []
     for number, line in enumerate(read_text(path, limit=10_000_000).splitlines(), start=1):
         # NetworkX ends each line of an edge list with {}.
-        words = re.findall(r"[^\s,;|\"'{}]+", line.partition("#")[0])
+        words = re.findall(r"[^\s,;|\"'{}]+", COMMENT.split(line)[0])
         if len(words) == 2 and all(word.isdecimal() and len(word) < 10 for word in words):
             edges.append((int(words[0]), int(words[1])))
         elif words and (edges or _is_like_an_edge(words)):
