@@ -104,7 +104,9 @@ def test_two_nodes_learn_and_survive_a_killed_driver_and_no_experience_crosses(t
         "--disable-usage-stats",
     ]
     run = tmp_path / "run"
-    (tmp_path / "small.toml").write_text("steps = 2400\ncheck_every = 400\n[learner]\nhidden = [16, 16]")
+    (tmp_path / "small.toml").write_text(
+        "steps = 2400\narms_per_agent = 4\ncheck_every = 400\n[learner]\nhidden = [16, 16]"
+    )
     train = [
         sys.executable,
         "-m",

@@ -39,6 +39,7 @@ class StepSettings(RunSettings):
     """For the learners that go step by step. What is left out comes from `DEFAULTS`, by the algorithm."""
 
     DEFAULTS: ClassVar[dict[str, dict[str, Any]]]
+    TEAM_DEFAULTS: ClassVar[dict[str, Any]] = {}  # in their place, when there are several agents
 
     algo: Literal["apg", "sac", "ddpg"]
     steps: int = Field(ge=1, le=2_000_000_000)  # for each agent, over all its arms
@@ -52,7 +53,8 @@ class StepSettings(RunSettings):
         algo = stated.get("algo", next(iter(cls.DEFAULTS)))
         if not isinstance(algo, str) or algo not in cls.DEFAULTS:
             raise ValueError(f"algo is {algo!r}. Choose from: {', '.join(cls.DEFAULTS)}")
-        filled = merged(cls.DEFAULTS[algo] | {"algo": algo}, stated)
+        in_team = isinstance(team := stated.get("consensus"), dict) and team.get("agents", 1) != 1
+        filled = merged(cls.DEFAULTS[algo] | (cls.TEAM_DEFAULTS if in_team else {}) | {"algo": algo}, stated)
         if (
             isinstance(filled["learner"], dict)
             and isinstance(arms := filled["arms_per_agent"], int)
@@ -117,6 +119,9 @@ class GymSettings(StepSettings):
         }
         for algo in ("sac", "ddpg")
     }
+
+    # One update between exchanges. With four, agents drift apart and learn more slowly than one alone.
+    TEAM_DEFAULTS: ClassVar = {"arms_per_agent": 1}
 
     env: str
     until: float | None = None  # a mean return
