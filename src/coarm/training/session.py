@@ -50,11 +50,16 @@ class Schedule(NamedTuple):
 
 
 def train(
-    driver: Driver, run: Run, schedule: Schedule, meanwhile: Callable[[], None] | None = None
+    driver: Driver,
+    run: Run,
+    schedule: Schedule,
+    meanwhile: Callable[[], None] | None = None,
+    watch: Callable[[Metrics], None] | None = None,
 ) -> Progress:
     """Go on from the run's checkpoint, if it has one, and save the policy at the end.
 
     `meanwhile` starts on another thread after the first round, when compiling no longer needs every core.
+    `watch` gets the metrics so far after each check, and may end the run by raising.
     """
     with run.held(), _deferred_interrupt() as interrupted, progress_bar("Training", schedule.rounds) as show:
         progress = Progress(0, 0.0, [])
@@ -90,6 +95,8 @@ def train(
                     *metrics,
                     {"steps": stop * driver.steps_per_round, "seconds": _since(began), **row},
                 ]
+                if watch:
+                    watch(metrics)
             progress = Progress(stop, _since(began), metrics)
             show(
                 stop,

@@ -86,15 +86,16 @@ def judged(policy: PickPolicy, exam: Exam, attempts: int) -> Rates:
 def eval_pick(
     run: Run,
     *,
-    attempts: int | None,
-    objects: ObjectSet | None,
-    scene: Layout | None,
-    cube_side: float | None,
-    camera: Camera | None,
-    calibration_error: float | None,
-    cell: Path | None,
-    report: Path | None,
-    seed: int,
+    attempts: int | None = None,
+    objects: ObjectSet | None = None,
+    scene: Layout | None = None,
+    cube_side: float | None = None,
+    camera: Camera | None = None,
+    calibration_error: float | None = None,
+    cell: Path | None = None,
+    report: Path | None = None,
+    seed: int = 0,
+    baselines: bool = True,
 ) -> PickEvaluation:
     attempts = ATTEMPTS if attempts is None else attempts
     require_range("--attempts", attempts, 1, MAX_ATTEMPTS)
@@ -116,11 +117,11 @@ def eval_pick(
         require_new(Path(report))
 
     exam = Exam(settings, seed)
-    baselines = in_background(lambda: baseline_rates(exam, attempts, seed))
+    others = in_background(lambda: baseline_rates(exam, attempts, seed) if baselines else {})
     with exam:
         rates = judged(policy, exam, attempts)
         result = PickEvaluation(
-            **vars(rates), objects=objects, scene=settings.layout, baselines=baselines.result()
+            **vars(rates), objects=objects, scene=settings.layout, baselines=others.result()
         )
     if report:
         from coarm.report.page import write_page

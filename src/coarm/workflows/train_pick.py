@@ -24,7 +24,7 @@ from coarm.training.session import Schedule
 from coarm.workflows.eval_pick import PickEvaluation, baseline_rates, judged, rate_table
 from coarm.workflows.training import Trained, Training, TrainOptions
 
-RESULT_ATTEMPTS, CHECK_ATTEMPTS = 200, 100
+RESULT_ATTEMPTS, CHECK_ATTEMPTS, BRIEF_ATTEMPTS = 200, 100, 50
 DEFAULT_TARGET = 0.9
 
 
@@ -88,12 +88,15 @@ def train_pick(
     schedule = Schedule(settings.attempts, settings.check_every, settings.until, score)
     here = {} if options.get("ray") else {0: first}
     with Exam(scenes, settings.seed, "result") as exam:
-        baselines = in_background(lambda: baseline_rates(exam, RESULT_ATTEMPTS, settings.seed))
+        baselines = in_background(
+            lambda: {} if training.brief else baseline_rates(exam, RESULT_ATTEMPTS, settings.seed)
+        )
         driver, progress = training.train(
             run, schedule, lambda k: here.get(k) or agent_driver(settings, scenes, k)
         )
         policy = PickPolicy(settings.learner, first.learner.network, jax.device_put(driver.policy()))
-        rates, others = judged(policy, exam, RESULT_ATTEMPTS), baselines.result()
+        others = baselines.result()
+        rates = judged(policy, exam, BRIEF_ATTEMPTS if training.brief else RESULT_ATTEMPTS)
 
     steps, successes = np.array([(row["steps"], row["training_success_rate"]) for row in progress.metrics]).T
     result = TrainedPick(
@@ -106,6 +109,9 @@ def train_pick(
         training_success_rate=float(np.average(successes, weights=np.diff(steps, prepend=0))),
         target=DEFAULT_TARGET if settings.until is None else settings.until,
     )
+    if training.brief:
+        run.write_json("result.json", result)
+        return result
     from coarm.report.picking import pick_parts
 
     text = (

@@ -19,7 +19,7 @@ from coarm.documents import read_toml, validated
 from coarm.errors import InputError, import_extra, unknown_name
 from coarm.learn.protocol import LearnerState
 from coarm.progress import say
-from coarm.runs.folder import Progress, Run
+from coarm.runs.folder import Metrics, Progress, Run
 from coarm.training.members import Member
 from coarm.training.session import Driver, Schedule, train
 from coarm.training.settings import RunSettings, merged
@@ -42,6 +42,8 @@ class TrainOptions(TypedDict, total=False):
     ray: Annotated[str, Doc("Run each agent as a Ray actor: local, or a cluster's address.")]
     staleness: Annotated[int, Doc("On Ray: do not wait for neighbours, and use messages up to this old.")]
     mixer: Annotated[Mixer, PYTHON_ONLY]
+    watch: Annotated[Callable[[Metrics], None], PYTHON_ONLY]  # gets the metrics so far, after each check
+    brief: Annotated[bool, PYTHON_ONLY]  # for runs made in bulk: no report
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,10 @@ class Training(Generic[Settings]):
     def agents(self) -> int:
         return self.settings.consensus.agents
 
+    @property
+    def brief(self) -> bool:
+        return self.options.get("brief", False)
+
     def connect(self, state: LearnerState, trained: PyTree) -> None:
         """Set up the agents' mixing, and say how fast it agrees. `trained` marks the weights not frozen."""
         wanted = self.settings.consensus
@@ -131,7 +137,7 @@ class Training(Generic[Settings]):
             with ray_team(
                 address, member, self.consensus, self.settings.consensus.staleness, run.path
             ) as team:
-                return team, train(team, run, schedule, self._get_ready)
+                return team, self.drive(team, run, schedule)
         driver: Driver
         if not self.consensus:
             driver = member(0)
@@ -139,7 +145,10 @@ class Training(Generic[Settings]):
             driver = vectorised(self.consensus)
         else:
             driver = Team([member(agent) for agent in range(self.agents)], self.consensus)
-        return driver, train(driver, run, schedule, self._get_ready)
+        return driver, self.drive(driver, run, schedule)
+
+    def drive(self, driver: Driver, run: Run, schedule: Schedule) -> Progress:
+        return train(driver, run, schedule, self._get_ready, self.options.get("watch"))
 
     def outcome(self, run: Run, progress: Progress) -> dict[str, Any]:
         """The fields of `Trained`."""
@@ -164,11 +173,13 @@ class Training(Generic[Settings]):
         parts: Sequence[Any] = (),
     ) -> None:
         """Write result.json and report.html. `curves` are columns of the metrics, and `parts` follow them."""
+        run.write_json("result.json", result)
+        if self.brief:
+            return
         # Matplotlib takes a while to import, and training need not wait for that.
         from coarm.report.learning import consensus_part, learning_curve
         from coarm.report.page import write_page
 
-        run.write_json("result.json", result)
         first = [learning_curve(progress.metrics, curves, about_curves)]
         if self.consensus:
             first.append(consensus_part(progress.metrics, self.consensus.graph, self.message_bytes))
@@ -177,7 +188,8 @@ class Training(Generic[Settings]):
     def _get_ready(self) -> None:
         for work in self.meanwhile:
             work()
-        importlib.import_module("coarm.report.learning")
+        if not self.brief:
+            importlib.import_module("coarm.report.learning")
 
     def _require_unchanged(self, stated: dict[str, Any], own_code: list[str]) -> None:
         stored = self.settings.model_dump()
