@@ -1,7 +1,10 @@
+import csv
+import io
+
 import pytest
 
 from coarm import InputError
-from coarm.tables import read_columns
+from coarm.tables import csv_text, read_columns
 
 
 def read(tmp_path, content):
@@ -41,3 +44,12 @@ def test_files_as_people_save_them(tmp_path, text):
 def test_anything_else_is_refused_with_its_cause(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, content)
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\t=1", 'a";=1+1', "a,=1\n=2"])
+def test_written_text_is_no_formula(name):
+    header, row = csv.reader(io.StringIO(csv_text([{name: name, "return": -1.5}]), newline=""))
+    assert header[0] == row[0]
+    assert row[0].removeprefix("'") == name
+    assert row[0].lstrip()[0] not in "=+-@"
+    assert row[1] == "-1.5"

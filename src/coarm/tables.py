@@ -1,9 +1,10 @@
-"""Columns of numbers from a CSV file, as spreadsheets and people save it."""
+"""CSV files: read as spreadsheets and people save them, and written so that spreadsheets run nothing."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from numbers import Number
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from coarm.files import MEGABYTE, read_text
 
 MAX_ROWS = 100_000
 _HEADER_WITHIN = 50  # lines
+_FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
 COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|#+$)")  # but not a spreadsheet's error, such as #REF!
 
 
@@ -28,6 +30,22 @@ def read_columns(path: str | Path, names: Sequence[str]) -> np.ndarray:
     except csv.Error as error:
         raise InputError(f"{path}: is not a CSV file: {error}.") from error
     raise InputError(f"{path}: no line names the columns {','.join(names)}. Put that line above the numbers.")
+
+
+def csv_text(rows: Sequence[Mapping[str, object]]) -> str:
+    """A column for every key. Text that a spreadsheet would take for a formula gets a ' in front."""
+
+    def inert(value: object) -> object:
+        return f"'{value}" if not isinstance(value, Number) and _FORMULA.match(str(value)) else value
+
+    names, text = list({name: None for row in rows for name in row}), io.StringIO()
+    lines = [names, *([row.get(name, "") for name in names] for row in rows)]
+    # Quoted, so that a spreadsheet that splits at semicolons or tabs cannot start a cell inside a text.
+    quoting = csv.QUOTE_MINIMAL
+    if any(isinstance(value, str) and re.search("[;\t]", value) for line in lines for value in line):
+        quoting = csv.QUOTE_NONNUMERIC
+    csv.writer(text, quoting=quoting).writerows(map(inert, line) for line in lines)
+    return text.getvalue()
 
 
 def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

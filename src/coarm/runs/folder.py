@@ -1,13 +1,9 @@
-"""The run folder: plain data, each file written whole. docs/runs.md describes the format."""
+"""The run folder: plain data, each file written whole."""
 
-import csv
-import io
-import itertools
 import json
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,8 +19,10 @@ from coarm.cell.writing import save_cell
 from coarm.documents import Shape, read_toml, validated
 from coarm.errors import InputError
 from coarm.files import read_text, write_whole
+from coarm.runs.out import new_folder
 from coarm.runs.policies import load_policy, save_policy
 from coarm.runs.tensors import fill_tree, load_arrays, save_tree
+from coarm.tables import csv_text
 
 FORMAT = 1
 
@@ -35,6 +33,8 @@ class _Manifest(pydantic.BaseModel):
     format: int
     kind: str
     cells: int = pydantic.Field(ge=0, le=10_000)
+    # TOML that is cut at the end of a line is still TOML, and a cell would lose its obstacles in silence.
+    last_keys: dict[str, list[str]] = {"cell": ["pick", "patience"]}
 
 
 class Progress(NamedTuple):
@@ -48,6 +48,7 @@ class Run:
     path: Path
     kind: str  # the word after `coarm train`
     cell_count: int
+    last_keys: dict[str, list[str]] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def create(
@@ -61,7 +62,8 @@ class Run:
             save_cell(cell, run._cell_path(index))
         # Last, so that a folder with this file has all that a resume needs.
         manifest = {"format": FORMAT, "kind": kind, "cells": len(cells), "coarm": version("coarm")}
-        run.write_json("run.json", manifest)
+        files = [run.path / "settings.toml", *map(run._cell_path, range(len(cells)))]
+        run.write_json("run.json", manifest | {"last_keys": {f.stem: _last_key(read_toml(f)) for f in files}})
         return run
 
     @classmethod
@@ -69,31 +71,32 @@ class Run:
         file = Path(path) / "run.json"
         if not file.is_file():
             raise InputError(f"{path}: is not a run folder: it has no run.json. `coarm train` makes one.")
+        text = read_text(file)
         try:
-            content = json.loads(read_text(file))
-        except (json.JSONDecodeError, RecursionError) as error:
+            content = json.loads(text)
+        except (ValueError, RecursionError) as error:
             raise InputError(f"{file}: is cut short or damaged ({error}).") from error
         if isinstance(content, dict) and isinstance(stored := content.get("format"), int) and stored > FORMAT:
             raise InputError(
                 f"{file}: has format {stored}, and this coarm reads up to {FORMAT}. Upgrade coarm."
             )
         manifest = validated(_Manifest, content, file)
-        return cls(Path(path), manifest.kind, manifest.cells)
+        return cls(Path(path), manifest.kind, manifest.cells, manifest.last_keys)
 
     def require_kind(self, *kinds: str) -> None:
         if self.kind not in kinds:
             raise InputError(f"{self.path}: is a {self.kind} run, and this needs a {' or '.join(kinds)} run.")
 
     def settings(self, shape: type[Shape]) -> Shape:
-        file = self.path / "settings.toml"
+        file = self._whole(self.path / "settings.toml")
         return validated(shape, read_toml(file), file)
 
     def cell(self) -> Cell:
-        return load_cell(self._cell_path(0))
+        return load_cell(self._whole(self._cell_path(0)))
 
     def cells(self) -> list[Cell]:
         """One for all agents, or one for each."""
-        return [load_cell(self._cell_path(index)) for index in range(self.cell_count)]
+        return [load_cell(self._whole(self._cell_path(index))) for index in range(self.cell_count)]
 
     def policy(self, like: PyTree = None) -> PyTree:
         file = self.path / "policy.safetensors"
@@ -110,11 +113,7 @@ class Run:
     def save_checkpoint(self, state: PyTree, progress: Progress) -> None:
         save_tree(self.path / "checkpoint.safetensors", state, progress._asdict())
         if progress.metrics:
-            text = io.StringIO()
-            writer = csv.DictWriter(text, {name: None for row in progress.metrics for name in row})
-            writer.writeheader()
-            writer.writerows(progress.metrics)
-            write_whole(self.path / "metrics.csv", text.getvalue())
+            write_whole(self.path / "metrics.csv", csv_text(progress.metrics))
 
     def checkpoint(self, like: PyTree) -> tuple[PyTree, Progress] | None:
         file = self.path / "checkpoint.safetensors"
@@ -136,28 +135,30 @@ class Run:
             lock = filelock.FileLock(self.path / ".lock").acquire(blocking=False)
         except filelock.Timeout as error:
             raise InputError(f"{self.path}: another coarm is training this run.") from error
+        except OSError as error:
+            raise InputError(f"{self.path}: cannot be written: {error.strerror}.") from error
         with lock:
             yield
+
+    def _whole(self, file: Path) -> Path:
+        content, keys = read_toml(file), self.last_keys.get(file.stem, [])
+        for key in keys:
+            if not isinstance(content, dict) or key not in content:
+                raise InputError(f"{file}: is cut short: its last key, {'.'.join(keys)}, is gone.")
+            content = content[key]
+        if not read_text(file).endswith("\n"):
+            raise InputError(f"{file}: is cut short, or else its last line needs a line break.")
+        return file
 
     def _cell_path(self, index: int) -> Path:
         return self.path / (f"cell-{index}.toml" if index else "cell.toml")
 
 
-def new_folder(out: str | Path | None, kind: str) -> Path:
-    stem = f"runs/{kind}-{time.strftime('%Y%m%d-%H%M%S')}"
-    for attempt in itertools.count(1):
-        path = Path(out if out is not None else stem if attempt == 1 else f"{stem}-{attempt}")
-        try:
-            path.mkdir(parents=True)
-            break
-        except FileExistsError as error:
-            if out is None:
-                continue
-            if path.is_dir() and not any(path.iterdir()):
-                break
-            raise InputError(
-                f"{path}: already exists, and coarm never overwrites. Choose another --out, or --resume it."
-            ) from error
-        except OSError as error:
-            raise InputError(f"{path}: cannot be made: {error.strerror}.") from error
-    return path
+def _last_key(table: dict[str, Any]) -> list[str]:
+    """The way to the last value in a TOML file."""
+    for key, value in reversed(table.items()):
+        if not isinstance(value, dict):
+            return [key]
+        if inner := _last_key(value):
+            return [key, *inner]
+    return []

@@ -26,7 +26,7 @@ def load_policy(path: Path, like: PyTree = None) -> PyTree:
 
 
 def _blank_policy(path: Path, arrays: dict[str, np.ndarray], notes: dict) -> Policy:
-    if notes.get("activation") not in ACTIVATIONS:
+    if str(notes.get("activation")) not in ACTIVATIONS:
         raise InputError(
             f"{path}: is the policy of your own learner. From Python, pass one of its form as `like=`."
         )
@@ -35,5 +35,5 @@ def _blank_policy(path: Path, arrays: dict[str, np.ndarray], notes: dict) -> Pol
         sizes = [shapes[0][0], *(outputs for _, outputs in shapes)]
         network = new_network(np.random.default_rng(0), sizes, notes["activation"])
         return Policy(network, int(notes["action_size"]))
-    except (LookupError, ValueError) as error:
+    except (LookupError, ValueError, TypeError) as error:
         raise InputError(f"{path}: is damaged: its layers are incomplete.") from error

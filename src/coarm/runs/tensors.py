@@ -1,6 +1,7 @@
 """Pytrees of arrays as safetensors files, which hold no code."""
 
 import json
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +17,19 @@ from coarm.files import write_whole
 def save_tree(path: Path, tree: PyTree, notes: dict[str, Any]) -> None:
     """Each leaf is named by its place in the tree. `notes` go in the same file, so they cannot part ways."""
     named = {_name(place): np.asarray(leaf, order="C") for place, leaf in jax.tree.leaves_with_path(tree)}
-    write_whole(path, safetensors.numpy.save(named, {"coarm": json.dumps(notes)}))
+    text = json.dumps(notes)
+    write_whole(path, safetensors.numpy.save(named, {"coarm": text, "crc32": _checksum(named, text)}))
 
 
 def load_arrays(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            names = file.keys()
-            return {name: file.get_tensor(name) for name in names}, json.loads(file.metadata()["coarm"])
+            names, stored = file.keys(), file.metadata()
+            arrays = {name: file.get_tensor(name) for name in names}
+        # Files from coarm 0.1 have no checksum.
+        if "crc32" in stored and stored["crc32"] != _checksum(arrays, stored["coarm"]):
+            raise ValueError("its checksum does not match")
+        return arrays, {**json.loads(stored["coarm"])}
     except (safetensors.SafetensorError, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: is missing, cut short or damaged ({error}).") from error
 
@@ -41,6 +47,13 @@ def fill_tree(like: PyTree, arrays: dict[str, np.ndarray], source: Path) -> PyTr
         return arrays[name]
 
     return jax.tree.map_with_path(stored, like)
+
+
+def _checksum(arrays: dict[str, np.ndarray], notes: str) -> str:
+    total = zlib.crc32(notes.encode())
+    for name, array in sorted(arrays.items()):
+        total = zlib.crc32(array.data, zlib.crc32(f"{name}{array.dtype}{array.shape}".encode(), total))
+    return str(total)
 
 
 def _name(place: Any) -> str:
