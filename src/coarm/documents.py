@@ -3,6 +3,7 @@
 import difflib
 import tomllib
 import typing
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,25 +13,56 @@ import yaml
 from coarm.errors import InputError
 from coarm.files import read_text
 
+MAX_NESTING = 12
+
 Shape = TypeVar("Shape", bound=pydantic.BaseModel)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+        return tomllib.loads(text)
+    except ValueError as error:  # also a number of thousands of digits
         raise InputError(f"{path}: is not valid TOML: {error}.") from error
     except RecursionError as error:
         raise InputError(f"{path}: is nested too deeply.") from error
 
 
 def read_yaml(path: Path) -> Any:
+    text = read_text(path)
     try:
-        return yaml.safe_load(read_text(path))
-    except yaml.YAMLError as error:
-        raise InputError(f"{path}: is not valid YAML: {' '.join(str(error).split())}.") from error
-    except RecursionError as error:
-        raise InputError(f"{path}: is nested too deeply.") from error
+        return parse_yaml(text)
+    except ValueError as error:
+        raise InputError(f"{path}: is not valid YAML: {error}.") from error
+
+
+def parse_yaml(text: str) -> Any:
+    """Raises ValueError. Aliases are refused, since a few of them can stand for gigabytes."""
+    try:
+        depth = 0
+        for event in yaml.parse(text, _UniqueKeyLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_NESTING:
+                raise ValueError(f"it is nested too deeply: the limit is {MAX_NESTING} levels")
+            if isinstance(event, yaml.AliasEvent):
+                raise ValueError("it uses aliases. Write the values out")
+        return yaml.load(text, _UniqueKeyLoader)
+    except (yaml.YAMLError, TypeError) as error:
+        raise ValueError(" ".join(str(error).split())[:200]) from None
+
+
+def unique_keys(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+    """Parsers let the last of two values win in silence."""
+    mapping: dict[Any, Any] = {}
+    for key, value in pairs:
+        if mapping.setdefault(key, value) is not value and mapping[key] != value:
+            raise ValueError(f"it gives {key} twice")
+    return mapping
+
+
+class _UniqueKeyLoader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        return unique_keys(self.construct_pairs(node, deep=True))
 
 
 def validated(shape: type[Shape], content: Any, source: Path | str, **context: Any) -> Shape:

@@ -32,6 +32,10 @@ def require_range(name: str, value: float, low: float, high: float) -> None:
         raise InputError(f"{name} is {value}, but must be from {low:,} to {high:,}.")
 
 
+def require_seed(seed: int) -> None:
+    require_range("--seed", seed, 0, 2**31 - 1)
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import a library that one of coarm's extras brings."""
     try:

@@ -134,3 +134,32 @@ def test_a_bad_goal_is_refused(goal, cause):
     cell = default_cell().changed(obstacles=[{"min": [-0.8, -0.05, 0], "max": [-0.6, 0.05, 0.2]}])
     with pytest.raises(InputError, match=cause):
         require_goals(cell, np.array([[-0.7, -0.3, 0.3], goal]), "goals.csv")
+
+
+def test_a_default_workspace_follows_a_changed_table_and_arm():
+    lowered = default_cell("ur5e").changed(limits={"speed": 0.5}).changed(table={"height": -0.2})
+    assert np.subtract(lowered.workspace.min, default_cell("ur5e").workspace.min) == pytest.approx(
+        [0, 0, -0.2]
+    )
+    assert default_cell().changed(arm={"model": "ur3e"}).workspace.max == default_cell("ur3e").workspace.max
+
+
+def test_a_stated_workspace_stays_where_it_is():
+    cell = default_cell().changed(workspace={"max": [-0.5, 0.4, 0.4]}).changed(table={"height": -0.2})
+    assert (cell.workspace.max, cell.workspace.min[2]) == ((-0.5, 0.4, 0.4), -0.15)
+
+
+def test_a_bad_change_names_its_key():
+    with pytest.raises(InputError, match="Did you mean speed"):
+        default_cell().changed(limits={"sped": 0.5})
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("a: &a [1]\nb: [*a, *a]", "aliases"), ("x: 1\nx: 2", "twice"), ("x: 2020-13-45", "month")],
+)
+def test_a_hostile_calibration_file_is_refused(tmp_path, text, cause):
+    (tmp_path / "arm.yaml").write_text(text)
+    (tmp_path / "cell.toml").write_text('[arm]\nmodel = "ur5e"\ncalibration = "arm.yaml"\n')
+    with pytest.raises(InputError, match=cause):
+        load_cell(tmp_path / "cell.toml")

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, ModelWrapValidatorHandler, model_validator
 
 from coarm.arm.calibration import read_calibration
 from coarm.arm.collision import Collision
@@ -27,6 +27,7 @@ from coarm.cell.sections import (
     TableSection,
     ToolSection,
 )
+from coarm.documents import validated
 
 MAX_OBSTACLES = 100
 MAX_STOP_SECONDS = 3.0
@@ -50,19 +51,22 @@ class Cell(Section):
     camera: CameraSection = CameraSection()
     pick: PickSection = PickSection()
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _fill_workspace(cls, stated: Any) -> Any:
+    def _fill_workspace(cls, stated: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
         """The default box depends on the arm, and stands on the table."""
         if not isinstance(stated, dict) or not isinstance(workspace := stated.get("workspace", {}), dict):
-            return stated
+            return validate(stated)
         try:
             arm = ArmSection.model_validate(stated.get("arm"))
             table = TableSection.model_validate(stated.get("table", {}))
         except ValueError:
-            return stated  # the field's own validation reports it
+            return validate(stated)  # the field's own validation reports it
         low, high = (np.array(MODELS[arm.model].workspace) + np.array([0, 0, table.height])).round(6).tolist()
-        return stated | {"workspace": {"min": low, "max": high} | workspace}
+        cell = validate(stated | {"workspace": {"min": low, "max": high} | workspace})
+        # What was left to its default follows the arm and the table through `changed`.
+        cell.workspace.model_fields_set.intersection_update(workspace)
+        return cell
 
     @model_validator(mode="after")
     def _can_stop(self) -> Self:
@@ -86,7 +90,7 @@ class Cell(Section):
             stated.pop("tool", None)  # another kind brings its own figures
         for name, section in sections.items():
             stated[name] = stated.get(name, {}) | section if isinstance(section, dict) else section
-        return Cell.model_validate(stated)
+        return validated(Cell, stated, "the changed cell")
 
     @property
     def model(self) -> Model:

@@ -8,12 +8,11 @@ from typing import Any
 
 import cv2
 import numpy as np
-import yaml
 
+from coarm.documents import MAX_NESTING, parse_yaml, unique_keys
 from coarm.errors import InputError
 from coarm.files import read_text
 
-MAX_NESTING = 12
 _MESSAGES_READ = 5
 _OPENCV_MARKS = 2000
 
@@ -26,7 +25,7 @@ def read_document(path: Path) -> dict[str, Any] | np.ndarray:
     try:
         content = _parse(text)
         return _lower_keys(content) if isinstance(content, dict) else np.array(content, float)
-    except (ValueError, TypeError, RecursionError, SystemError, yaml.YAMLError, cv2.error) as error:
+    except (ValueError, TypeError, RecursionError, SystemError, cv2.error) as error:
         reason = " ".join(str(error.__cause__ or error).split())[:200]
         raise InputError(f"{path}: is not valid YAML, JSON, XML or a matrix: {reason}") from error
 
@@ -74,36 +73,22 @@ def _parse(text: str) -> Any:
     if text.startswith("<") or "!!opencv-matrix" in text:
         return _parse_opencv(text)
     if text.startswith("{"):
-        return json.loads(text, object_pairs_hook=_unique)
+        return json.loads(text, object_pairs_hook=unique_keys)
     # A matrix may stand under a title that ends in a colon, but YAML has a value or a list after one.
     if re.search(r"^[^#\n:]*:(?:[ \t]+[^\s#]|\s+- )", text, re.MULTILINE):
-        return _parse_yaml(text.removeprefix("%YAML:1.0"))
+        return _parse_echo(text.removeprefix("%YAML:1.0"))
     return _parse_rows(text)
 
 
-class _UniqueKeyLoader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        return _unique(self.construct_pairs(node, deep=True))
-
-
-def _parse_yaml(text: str) -> Any:
+def _parse_echo(text: str) -> Any:
     # A topic echo is a stream of messages, the last of which may be cut short.
     *ended, last = re.split(r"^---[ \t]*$", text, flags=re.MULTILINE)
     whole = [
-        _load_yaml(message) for message in [part for part in ended if ":" in part][:_MESSAGES_READ] or [last]
+        parse_yaml(message) for message in [part for part in ended if ":" in part][:_MESSAGES_READ] or [last]
     ]
     if len({str({k: v for k, v in m.items() if k != "header"}) for m in whole if isinstance(m, dict)}) > 1:
         raise ValueError("its messages are from different cameras")
     return whole[0]
-
-
-def _load_yaml(text: str) -> Any:
-    depth = 0
-    for event in yaml.parse(text, _UniqueKeyLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_NESTING or isinstance(event, yaml.AliasEvent):
-            raise ValueError(f"it uses aliases, or nests more than {MAX_NESTING} deep")
-    return yaml.load(text, _UniqueKeyLoader)
 
 
 def _parse_opencv(text: str) -> Any:
@@ -143,18 +128,10 @@ def _parse_rows(text: str) -> Any:
     return rows
 
 
-def _unique(pairs: Any) -> dict[str, Any]:
-    mapping: dict[str, Any] = {}
-    for key, value in pairs:
-        if mapping.setdefault(key, value) is not value and mapping[key] != value:
-            raise ValueError(f"it gives {key} twice")
-    return mapping
-
-
 def _lower_keys(mapping: dict[Any, Any], depth: int = 0) -> dict[str, Any]:
     if depth > MAX_NESTING:
         raise ValueError(f"it nests more than {MAX_NESTING} deep")
-    return _unique(
+    return unique_keys(
         (str(key).strip().lower(), _lower_keys(value, depth + 1) if isinstance(value, dict) else value)
         for key, value in mapping.items()
     )
