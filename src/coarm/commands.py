@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 class Command(NamedTuple):
     module: str
     summary: str
+    function: str | None = None  # where the command's own name is taken by a package
 
 
 COMMANDS = {
@@ -34,7 +35,7 @@ COMMANDS = {
 
 
 def function_name(command: str) -> str:
-    return command.replace(" ", "_").replace("-", "_")
+    return COMMANDS[command].function or command.replace(" ", "_").replace("-", "_")
 
 
 def load(command: str) -> Callable[..., Any]:

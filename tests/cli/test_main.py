@@ -1,11 +1,13 @@
 import inspect
 import subprocess
 import sys
+import time
 
 import pytest
 
 import coarm
 from coarm.commands import COMMANDS, function_name
+from coarm.progress import breaking_silence, say
 
 
 def test_help_loads_nothing_heavy():
@@ -43,3 +45,14 @@ def test_init_writes_a_cell_once(cli, tmp_path):
     assert cli("init", "--arm", "UR5e", "--json").json == {"cell": "cell.toml", "arm": "ur5e"}
     assert cli("init").code == 2
     assert coarm.load_cell(tmp_path / "cell.toml").arm.model == "ur5e"
+
+
+def test_a_slow_start_is_announced_unless_something_else_was(capfd):
+    with breaking_silence("starting", after=0.01):
+        time.sleep(0.5)
+    with breaking_silence("starting", after=0.2):
+        say("working")
+        time.sleep(0.3)
+    with breaking_silence("starting", after=60):
+        pass
+    assert capfd.readouterr().err == "starting\nworking\n"

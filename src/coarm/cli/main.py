@@ -9,8 +9,10 @@ from pathlib import Path
 
 from coarm import commands
 from coarm.errors import CoarmError, unknown_name
+from coarm.progress import breaking_silence
 
 INTERRUPTED = 130
+_PATIENCE = 1.2  # seconds; loading JAX and MuJoCo can take longer
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -43,16 +45,17 @@ def _dispatch(words: list[str], as_json: bool) -> int:
 
 
 def _call(command: str, flags: list[str], as_json: bool) -> int:
-    from coarm.cli.flags import parse
-    from coarm.cli.output import to_json
-
     _keep_compiled_programs()
     # Importing and tracing make millions of objects that live on, which the collector would keep rescanning.
     gc.set_threshold(100_000)
-    call = parse(commands.load(command), f"coarm {command}", flags)
-    # Libraries and users' environments print too, and stdout is for the result alone.
-    with contextlib.redirect_stdout(sys.stderr):
-        result = call()
+    with breaking_silence(f"coarm {command}: starting...", after=_PATIENCE):
+        from coarm.cli.flags import parse
+        from coarm.cli.output import to_json
+
+        call = parse(commands.load(command), f"coarm {command}", flags)
+        # Libraries and users' environments print too, and stdout is for the result alone.
+        with contextlib.redirect_stdout(sys.stderr):
+            result = call()
     print(to_json(result) if as_json else result)
     return 1 if result.fell_short else 0
 

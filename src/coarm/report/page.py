@@ -22,6 +22,11 @@ class Part(NamedTuple):
     table: Sequence[Sequence[object]] = ()
 
 
+def plain(text: object) -> str:
+    """Users' text for a label. Matplotlib would read what stands between two $ as a formula."""
+    return str(text).replace("$", r"\$")
+
+
 def new_figure(width: float = 9.0, height: float = 3.2) -> Figure:
     return Figure(figsize=(width, height), dpi=110, layout="constrained")
 
