@@ -1,6 +1,7 @@
 """What SAC and DDPG share: replay, a warm-up, slowly moving targets and several updates a round."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Literal
 
 import jax
@@ -13,15 +14,17 @@ from pydantic import Field
 from coarm.arm.arrays import Array
 from coarm.learn import replay
 from coarm.learn.networks import Network, Policy
-from coarm.learn.optimiser import adam_step, muon_step, new_moments, new_muon_moments
+from coarm.learn.optimiser import adam_step, muon_step, new_moments, new_muon_moments, plain_step
 from coarm.learn.protocol import LearnerState, Spaces, Steps
 from coarm.learn.settings import LearnerSettings
 
 Weights = dict[str, PyTree]
 
+_STEPS: dict[str, Callable] = {"adam": adam_step, "muon": muon_step, "sgd": plain_step}
+
 
 class OffPolicy(LearnerSettings):
-    optimiser: Literal["adam", "muon"] = "adam"
+    optimiser: Literal["adam", "muon", "sgd"] = "adam"
     learning_rate: float = Field(2e-3, gt=0)
     final_rate: float = Field(1.0, gt=0, le=1)  # the share of the learning rate left at the end of the run
     half_life: float | None = Field(None, gt=0)  # updates after which it has also fallen to a half
@@ -33,6 +36,7 @@ class OffPolicy(LearnerSettings):
     updates: int = Field(1, ge=1, le=1024)  # for each step of the agent's arms
     capacity: int = Field(100_000, ge=1, le=10_000_000)
     warm_up: int = Field(100, ge=0)  # steps in the replay before it stops acting at random
+    learn_after: int = Field(0, ge=0)  # steps in the replay before the first update
 
     @abstractmethod
     def new_weights(self, random: np.random.Generator, spaces: Spaces) -> Weights: ...
@@ -66,7 +70,12 @@ class OffPolicy(LearnerSettings):
     def act(self, state: LearnerState, observations: Array, key: Array) -> Array:
         noise = jax.random.normal(key, (len(observations), state.weights["actor"].action_size))
         warm = state.private["replay"].added >= self.warm_up
-        return jnp.where(warm, self.explore(state.weights, observations, noise), jnp.tanh(noise))
+        explored = self.explore(state.weights, observations, self.faded(noise, state.private["count"]))
+        return jnp.where(warm, explored, jnp.tanh(noise))
+
+    def faded(self, noise: Array, updates: Array) -> Array:
+        """What is left of the exploration noise after so many updates."""
+        return noise
 
     def update(self, state: LearnerState, steps: Steps, key: Array) -> LearnerState:
         memory = replay.add(state.private["replay"], steps._replace(reward=self.reward_scale * steps.reward))
@@ -77,15 +86,22 @@ class OffPolicy(LearnerSettings):
         def learn(carry: tuple, drawn: tuple[Steps, Array]) -> tuple[tuple, None]:
             weights, moments, targets, count = carry
             gradient = self.without_frozen(jax.grad(self.loss)(weights, targets, *drawn))
-            step = muon_step if self.optimiser == "muon" else adam_step
-            weights, moments = step(
+            weights, moments = _STEPS[self.optimiser](
                 weights, gradient, moments, count, self._rate(count, state.private["planned"])
             )
             targets = optax.incremental_update(self.followed(weights), targets, self.target_rate)
             return (weights, moments, targets, count + 1), None
 
         carry = (state.weights, state.moments, state.private["targets"], state.private["count"])
-        (weights, moments, targets, count), _ = jax.lax.scan(learn, carry, (batches, noises))
+
+        def learn_all(carry: tuple) -> tuple:
+            return jax.lax.scan(learn, carry, (batches, noises))[0]
+
+        weights, moments, targets, count = (
+            jax.lax.cond(memory.added >= self.learn_after, learn_all, lambda same: same, carry)
+            if self.learn_after
+            else learn_all(carry)
+        )
         return LearnerState(
             weights, moments, state.private | {"targets": targets, "replay": memory, "count": count}
         )

@@ -27,6 +27,12 @@ def adam_step(
     return jax.tree.map(lambda weight, step: weight - rate * step, weights, direction), Moments(*state[1:])
 
 
+def plain_step(
+    weights: PyTree, gradient: PyTree, moments: Moments, count: Array, rate: Array
+) -> tuple[PyTree, Moments]:
+    return jax.tree.map(lambda weight, slope: weight - rate * slope, weights, gradient), moments
+
+
 def new_muon_moments(weights: PyTree) -> Moments:
     """Matrices need no second moment, which saves a third of what consensus sends."""
     mean, square = new_moments(weights)

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Annotated, Literal
 
 import jax
+import jax.numpy as jnp
 from jaxtyping import PyTree
 from pydantic import Field
 
@@ -47,5 +48,5 @@ class LearnerSettings(Section):
 
     def without_frozen(self, gradient: dict[str, PyTree]) -> dict[str, PyTree]:
         return jax.tree.map(
-            lambda learns, part: part if learns else 0 * part, self.trained(gradient), gradient
+            lambda learns, part: part if learns else jnp.zeros_like(part), self.trained(gradient), gradient
         )

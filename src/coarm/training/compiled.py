@@ -12,7 +12,7 @@ from jaxtyping import PyTree
 
 from coarm.arm.arrays import Array
 from coarm.compiling import compile_ahead, jit, new_key
-from coarm.consensus.exchange import Consensus
+from coarm.consensus.exchange import Consensus, consensus_error
 from coarm.learn.protocol import Learner, LearnerState, ModelLearner
 from coarm.tasks.protocol import Task
 from coarm.training.members import all_finite, row_of, stacked, team_row
@@ -20,7 +20,6 @@ from coarm.training.rollout import trial
 from coarm.training.rounds import Surroundings, experience_round, horizon, model_round, new_surroundings
 from coarm.training.settings import TaskSettings
 
-CHECK_EPISODES = 256
 _CHECK_STREAM = 2**31  # no agent has this number
 
 
@@ -28,6 +27,7 @@ class CompiledDriver:
     """With `consensus`, there is one task for each agent, and every array gains a leading axis of agents.
 
     Without, it is the one agent numbered `agent`. Checks play `exam` with the same episodes each time.
+    A list of states gives each agent a start of its own.
     """
 
     def __init__(
@@ -35,7 +35,7 @@ class CompiledDriver:
         tasks: Sequence[Task],
         exam: Task,
         learner: Learner | ModelLearner,
-        state: LearnerState,
+        state: LearnerState | list[LearnerState],
         settings: TaskSettings,
         consensus: Consensus | None = None,
         agent: int = 0,
@@ -52,7 +52,8 @@ class CompiledDriver:
         if consensus:
             self._each: Callable[..., Any] = jax.vmap
             self._given = self._placed((stacked(arrays), np.arange(len(tasks))))
-            self.restore(stacked([(state, around)] * len(tasks)))
+            states = state if isinstance(state, list) else [state] * len(tasks)
+            self.restore(stacked([(own, around) for own in states]))
         else:
             self._each = lambda function: function
             self._given = self._placed((arrays[0], np.array(agent)))
@@ -72,7 +73,11 @@ class CompiledDriver:
         if not self.consensus:
             return self.check_agent(0)
         rows = [self.check_agent(agent) for agent in range(self.consensus.graph.agents)]
-        return team_row(rows, self.state.weights)
+        weights = self.state.weights
+        parts = weights.items() if self.settings.start_apart else ()
+        return team_row(rows, weights) | {
+            f"{name}_consensus_error": consensus_error(it) for name, it in parts
+        }
 
     def snapshot(self) -> PyTree:
         return self.state, self._around
@@ -122,7 +127,8 @@ class CompiledDriver:
 
     def _trial(self, arrays: PyTree, weights: PyTree, seed: Array) -> dict[str, Array]:
         key = jax.random.fold_in(new_key(seed), _CHECK_STREAM)
-        return trial(eqx.combine(arrays, self._exam_form), self.learner.policy(weights), key, CHECK_EPISODES)
+        exam = eqx.combine(arrays, self._exam_form)
+        return trial(exam, self.learner.policy(weights), key, self.settings.check_episodes)
 
     def check_agent(self, agent: int) -> dict[str, float]:
         result = jax.device_get(self._check(self._exam, self._own(self.state.weights, agent), self.seed))

@@ -50,6 +50,10 @@ class StepSettings(RunSettings):
     @model_validator(mode="before")
     @classmethod
     def _fill_from_algo(cls, stated: dict[str, Any]) -> dict[str, Any]:
+        return cls.filled(stated)
+
+    @classmethod
+    def filled(cls, stated: dict[str, Any]) -> dict[str, Any]:
         algo = stated.get("algo", next(iter(cls.DEFAULTS)))
         if not isinstance(algo, str) or algo not in cls.DEFAULTS:
             raise ValueError(f"algo is {algo!r}. Choose from: {', '.join(cls.DEFAULTS)}")
@@ -97,6 +101,8 @@ class TaskSettings(StepSettings):
     }
 
     hindsight: int = Field(2, ge=0, le=64)  # relabelled steps for each real one, for SAC and DDPG
+    check_episodes: int = Field(256, ge=1, le=10_000)
+    start_apart: bool = False  # each agent draws its own first weights, to watch them come to agree
 
 
 class ReachSettings(TaskSettings):
@@ -106,6 +112,17 @@ class ReachSettings(TaskSettings):
     tolerance: float = Field(TOLERANCE, ge=1e-5, le=1)
     tilt_deg: float = Field(TILT_DEG, ge=1e-3, le=180)
     rewards: dict[str, float] = Field({})  # weights, by the name of the term
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_preset(cls, stated: dict[str, Any]) -> dict[str, Any]:
+        """Whatever drives a robot or exports a policy reads these settings first."""
+        if "preset" in stated:
+            raise ValueError(
+                f"the preset {stated['preset']} trains without the limiter, so its policy is only for "
+                "`coarm eval` and never moves a robot. For that, train without --preset"
+            )
+        return stated
 
 
 class GymSettings(StepSettings):

@@ -8,11 +8,13 @@ from jaxtyping import PyTree
 from coarm.cell.loading import choose_cell
 from coarm.cell.reachability import require_goals, require_reachable_workspace
 from coarm.control.reach import ReachController
+from coarm.control.thesis_loops import Loop
 from coarm.errors import InputError, require_range
 from coarm.files import require_new
 from coarm.runs.folder import Run
 from coarm.tables import read_columns
 from coarm.training.settings import GymSettings, ReachSettings
+from coarm.workflows.eval_preset import eval_preset, is_preset_run
 from coarm.workflows.eval_reach import Decisions, ReachEvaluation, measure
 from coarm.workflows.result import PYTHON_ONLY, Result
 from coarm.workflows.train_gym import measure_gym, trusted
@@ -32,6 +34,7 @@ def eval(
     tolerance: float | None = None,
     tilt_deg: float | None = None,
     report: Path | None = None,
+    loop: Loop | None = None,
     attempts: int | None = None,
     objects: Literal["cubes", "mixed", "novel"] | None = None,
     scene: Literal["heap", "stacked", "half-stacked"] | None = None,
@@ -53,6 +56,8 @@ def eval(
         tolerance: Reach: judge by these metres, not the run's.
         tilt_deg: Reach: judge by these degrees, not the run's.
         report: Reach and pick: write an HTML report to this file.
+        loop: A reach preset: the arm follows a twin (the default), the policy sees the arm, the training
+            model runs alone, or inverse kinematics takes the policy's place.
         attempts: Pick: play whole scenes until there are this many attempts. 500 by default.
         objects: Pick: by default the kind that it was trained on. No training sees novel ones.
         scene: Pick: how the objects lie. A heap by default.
@@ -75,10 +80,23 @@ def eval(
     if trained.kind == "pick":
         from coarm.workflows.eval_pick import eval_pick
 
-        names = ("attempts", "objects", "scene", "cube_side", "camera", "calibration_error", "cell", "report")
+        names: tuple[str, ...] = (
+            "attempts",
+            "objects",
+            "scene",
+            "cube_side",
+            "camera",
+            "calibration_error",
+            "cell",
+            "report",
+        )
         _only(trained, given, *names)
         return eval_pick(trained, seed=seed, **{name: given[name] for name in names})
     trained.require_kind("reach")
+    if is_preset_run(trained):
+        names = ("episodes", "loop", "cell", "report")
+        _only(trained, given, *names)
+        return eval_preset(trained, trained.policy(like), seed=seed, **{name: given[name] for name in names})
     _only(trained, given, "episodes", "goals", "trace", "cell", "tolerance", "tilt_deg", "report")
     return _reach(
         trained, trained.policy(like), episodes, goals, trace, cell, tolerance, tilt_deg, report, seed
@@ -88,9 +106,8 @@ def eval(
 def _only(trained: Run, given: dict[str, Any], *usable: str) -> None:
     for name, value in given.items():
         if value is not None and name not in ("run", "trained", "seed", "like", *usable):
-            raise InputError(
-                f"--{name.replace('_', '-')} does not apply to {trained.path}, a {trained.kind} run."
-            )
+            kind = "reach preset's" if is_preset_run(trained) else trained.kind
+            raise InputError(f"--{name.replace('_', '-')} does not apply to {trained.path}, a {kind} run.")
 
 
 def _reach(

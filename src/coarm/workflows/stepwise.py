@@ -9,10 +9,11 @@ import jax
 
 from coarm.cell.cell import Cell
 from coarm.errors import InputError
-from coarm.learn.protocol import Learner, ModelLearner, Spaces
+from coarm.learn.protocol import Learner, LearnerState, ModelLearner, Spaces
 from coarm.learn.settings import LearnerSettings
 from coarm.runs.folder import Run
 from coarm.runs.tensors import fill_tree, load_arrays, save_tree
+from coarm.training.reach_presets import PresetSettings
 from coarm.training.rounds import horizon
 from coarm.training.session import Schedule
 from coarm.training.settings import LEARNERS, StepSettings
@@ -21,6 +22,7 @@ from coarm.workflows.training import Training, TrainOptions
 Settings = TypeVar("Settings", bound=StepSettings)
 
 _START = "start.safetensors"
+_SEEDS_APART = 1_000_003
 
 
 class Stepwise(Training[Settings]):
@@ -41,12 +43,15 @@ class Stepwise(Training[Settings]):
             flags = flags | {"algo": name, "learner": learner.model_dump(exclude_unset=True)}  # type: ignore[union-attr]
             learner = None
         elif learner is not None:
-            flags = flags | {"algo": "apg" if isinstance(learner, ModelLearner) else "sac"}
+            usual = None if shape is PresetSettings else "sac"
+            flags = flags | {"algo": "apg" if isinstance(learner, ModelLearner) else usual}
             own_code = [*own_code, "learner"]
         super().__init__(kind, shape, options, flags, own_code)
         self.learner: Any = learner or self.settings.build_learner()
 
-        self._start = None if from_ is None else Run.open(from_).path / "weights.safetensors"
+        self._start: Path | None = None
+        if from_ is not None:
+            self.take_start(from_)
         if self.resumed:
             if from_ is not None:
                 raise InputError("--resume goes on from the run's own checkpoint. Leave out --from.")
@@ -60,24 +65,34 @@ class Stepwise(Training[Settings]):
             score="mean_return" if kind == "gym" else "success_rate",
         )
 
+    @property
+    def lacks_frozen_layers(self) -> bool:
+        frozen = isinstance(self.learner, LearnerSettings) and any(self.learner.frozen.values())
+        return frozen and not self._start
+
+    def take_start(self, run: Path) -> None:
+        self._start = Run.open(run).path / "weights.safetensors"
+
     def prepare(self, observation_size: int, action_size: int) -> None:
-        """All agents start from the same weights."""
-        spaces = Spaces(observation_size, action_size, self.schedule.rounds)
-        self.state = self.learner.init(self.settings.seed, spaces)
-        ours = isinstance(self.learner, LearnerSettings)
-        weights = self.state.weights
-        if self._start:
-            earlier = fill_tree(weights, load_arrays(self._start)[0], self._start)
-            self.state = (
-                self.learner.started(self.state, earlier) if ours else self.state._replace(weights=earlier)
-            )
-        elif ours and any(self.learner.frozen.values()):
-            raise InputError(
-                "learner.frozen keeps layers as an earlier run left them. Name that run with --from."
-            )
+        self._spaces = Spaces(observation_size, action_size, self.schedule.rounds)
+        self.state = self.first_state(0)
+        ours, weights = isinstance(self.learner, LearnerSettings), self.state.weights
         self.connect(
             self.state, self.learner.trained(weights) if ours else jax.tree.map(lambda _: True, weights)
         )
+
+    def first_state(self, agent: int) -> LearnerState:
+        """Agents all take agent 0's, unless the settings say `start_apart`."""
+        state = self.learner.init((self.settings.seed + agent * _SEEDS_APART) % 2**31, self._spaces)
+        ours = isinstance(self.learner, LearnerSettings)
+        if self._start:
+            earlier = fill_tree(state.weights, load_arrays(self._start)[0], self._start)
+            return self.learner.started(state, earlier) if ours else state._replace(weights=earlier)
+        if self.lacks_frozen_layers:
+            raise InputError(
+                "learner.frozen keeps layers as an earlier run left them. Name that run with --from."
+            )
+        return state
 
     def start(self, cells: Sequence[Cell] = ()) -> Run:
         run = super().start(cells)

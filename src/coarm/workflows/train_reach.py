@@ -10,15 +10,17 @@ from coarm.cell.loading import choose_cell
 from coarm.cell.reachability import require_reachable_workspace
 from coarm.cell.team import shared_cell, with_equal_obstacle_counts
 from coarm.control.reach import ReachController
-from coarm.errors import InputError, unknown_name
+from coarm.errors import InputError
 from coarm.learn.protocol import Learner, ModelLearner
 from coarm.tasks.protocol import Reward
 from coarm.tasks.reach.rewards import REWARDS
 from coarm.tasks.reach.task import ReachTask
+from coarm.training.reach_presets import Preset, Setting
 from coarm.training.settings import ReachSettings
 from coarm.workflows.eval_reach import Decisions, ReachEvaluation, measure
 from coarm.workflows.result import PYTHON_ONLY
 from coarm.workflows.stepwise import Stepwise
+from coarm.workflows.train_preset import TrainedPreset, asks_for_preset, train_preset, weighted
 from coarm.workflows.train_task import prepare, train_compiled
 from coarm.workflows.training import Trained, TrainOptions
 
@@ -53,6 +55,8 @@ def train_reach(
     arm: str | None = None,
     cell: Sequence[Path] = (),
     algo: Literal["apg", "sac", "ddpg"] | None = None,
+    preset: Preset | None = None,
+    setting: Setting | None = None,
     tolerance: float | None = None,
     tilt_deg: float | None = None,
     steps: int | None = None,
@@ -61,13 +65,15 @@ def train_reach(
     rewards: Annotated[Mapping[str, Reward] | None, PYTHON_ONLY] = None,
     learner: Annotated[Learner | ModelLearner | None, PYTHON_ONLY] = None,
     **options: Unpack[TrainOptions],
-) -> TrainedReach:
+) -> TrainedReach | TrainedPreset:
     """Learn to bring the tool, pointing down, to any goal in the workspace; then measure that in MuJoCo.
 
     Args:
         arm: Use this arm's default cell. Without --arm or --cell, a ur10e's.
         cell: Your cell file. Repeat it to give each agent a cell of its own.
         algo: apg (the default) follows gradients through a model of the arm; sac and ddpg use none.
+        preset: A thesis's own task and learner, with no limiter, for simulation only.
+        setting: Of a preset: Tikka's first or second, or the pretraining of consensus.
         tolerance: Metres from the goal that count as there. 0.001 by default.
         tilt_deg: Degrees from straight down that count as down. 0.5 by default.
         steps: Decisions for each agent to learn from.
@@ -83,11 +89,15 @@ def train_reach(
         "steps": steps,
         "arms_per_agent": arms_per_agent,
     }
+    files = [cell] if isinstance(cell, str | Path | Cell) else cell or ()
+    if asks_for_preset(preset, setting, options):
+        chosen = flags | {"preset": preset, "setting": setting}
+        return train_preset(chosen, arm, files, from_, rewards or {}, learner, options)
     own_terms = [f"rewards.{name}" for name in rewards or {}]
     training = Stepwise("reach", ReachSettings, options, flags, learner, from_, own_terms)
     settings = training.settings
-    cells = _cells(training, arm, [cell] if isinstance(cell, str | Path | Cell) else cell or ())
-    terms = _terms(settings.rewards, rewards or {})
+    cells = _cells(training, arm, files)
+    terms = weighted(REWARDS, settings.rewards, rewards or {})
     exam, *own = (
         ReachTask(each, settings.tolerance, settings.tilt_deg, terms, settings.seed)
         for each in with_equal_obstacle_counts(cells)
@@ -110,9 +120,11 @@ def train_reach(
         steps_per_agent=int(progress.metrics[-1]["steps"]),
         target=DEFAULT_TARGET if settings.until is None else settings.until,
     )
-    from coarm.report.reach import reach_parts  # Matplotlib was imported during training
+    parts = []
+    if not options.get("brief"):
+        from coarm.report.reach import reach_parts  # Matplotlib was imported during training
 
-    parts = reach_parts(cells[0], scores, succeeded, sample, settings.tolerance)
+        parts = reach_parts(cells[0], scores, succeeded, sample, settings.tolerance)
     text = "Checks on the training model, not in MuJoCo."
     training.finish(run, progress, result, ("success_rate", "median_error", "mean_return"), text, parts)
     return result
@@ -136,12 +148,3 @@ def _cells(
             f"{len(cells)} cells cannot be shared out evenly. Set --agents {len(cells)}, or a multiple."
         )
     return [shared_cell(cells), *(cells * (training.agents // len(cells)))]
-
-
-def _terms(weights: Mapping[str, float], own: Mapping[str, Reward]) -> dict[str, Reward]:
-    terms = REWARDS | {name: term if isinstance(term, Reward) else Reward(term) for name, term in own.items()}
-    for name, weight in weights.items():
-        if name not in terms:
-            raise unknown_name("reward term", name, terms)
-        terms[name] = terms[name]._replace(weight=weight)
-    return terms

@@ -71,12 +71,15 @@ def train_compiled(
     training: Stepwise[Any], run: Run, tasks: Sequence[Task], exam: Task
 ) -> tuple[PyTree, Progress]:
     """One task for each agent."""
-    shared = (exam, training.learner, training.state, training.settings)
+    learner, settings = training.learner, training.settings
+    states = [training.first_state(k) if settings.start_apart else training.state for k in range(len(tasks))]
     driver, progress = training.train(
         run,
         training.schedule,
-        member=lambda agent: CompiledDriver([tasks[agent]], *shared, agent=agent),
-        vectorised=lambda consensus: CompiledDriver(tasks, *shared, consensus),
+        member=lambda agent: CompiledDriver(
+            [tasks[agent]], exam, learner, states[agent], settings, agent=agent
+        ),
+        vectorised=lambda consensus: CompiledDriver(tasks, exam, learner, states, settings, consensus),
     )
     training.save_weights(run, driver)
     return driver.policy(), progress

@@ -1,0 +1,42 @@
+"""The theses' own measures of a reach."""
+
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+from numpy.lib.stride_tricks import sliding_window_view
+
+from coarm.arm.arrays import Array
+from coarm.control.thesis_loops import Paths
+from coarm.tasks.theses.arm import TOLERANCE
+
+
+class ThesisScores(NamedTuple):
+    """One row an episode, which ends with its success, as in both theses."""
+
+    succeeded: Bool[Array, "episodes"]
+    end: Int[Array, "episodes"]  # the step of the success, or the last
+    error: Float[Array, "episodes"]  # at the end
+    model_error: Float[Array, "episodes"]  # the same, had the arm been that of training
+    path_error: Float[Array, "episodes"]  # Liu's: the path's excess over the straight line, as a share of it
+    contact: Bool[Array, "episodes"]
+
+
+def score(paths: Paths, steps_at_goal: int) -> ThesisScores:
+    rows, steps = np.arange(len(paths.goals)), np.arange(paths.tool.shape[1])
+    distance = np.linalg.norm(paths.tool - paths.goals[:, None], axis=-1)
+    near = np.pad(distance[:, 1:] <= TOLERANCE, ((0, 0), (steps_at_goal, 0)))
+    held = sliding_window_view(near, steps_at_goal, axis=1).all(axis=-1)
+    end = np.where(held.any(axis=1), held.argmax(axis=1), steps[-1])
+    within = steps <= end[:, None]
+
+    travelled = (np.linalg.norm(np.diff(paths.tool, axis=1), axis=-1) * within[:, 1:]).sum(axis=1)
+    straight = np.linalg.norm(paths.tool[rows, end] - paths.tool[:, 0], axis=-1)
+    return ThesisScores(
+        succeeded=held.any(axis=1),
+        end=end,
+        error=distance[rows, end],
+        model_error=np.linalg.norm(paths.modelled[rows, end] - paths.goals, axis=-1),
+        path_error=travelled / np.maximum(straight, 1e-6) - 1,
+        contact=(paths.touching & within).any(axis=1),
+    )
