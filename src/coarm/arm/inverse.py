@@ -3,7 +3,7 @@
 import numpy as np
 from jaxtyping import Float
 
-from coarm.arm.arrays import Array
+from coarm.arm.arrays import Array, cross, length, namespace
 from coarm.arm.kinematics import Kinematics
 
 _SOLVED = 1e-7  # metres and radians
@@ -20,13 +20,11 @@ def inverse(
     joints, _ = _closed_form(kinematics, pose, np.asarray(near, float))
     for _ in range(12):
         frames = kinematics.frames(joints)
-        error = _pose_error(kinematics, frames, pose)
+        error = pose_error(kinematics, frames, pose)
         solved = np.abs(error).max(axis=-1, keepdims=True) < _SOLVED
         if solved.all():
             break
-        jacobian = np.concatenate([kinematics.jacobian(frames), frames[..., :3, 2]], axis=-1)
-        normal = jacobian @ jacobian.swapaxes(-1, -2) + 1e-9 * np.eye(6)
-        step = np.linalg.solve(normal, jacobian @ error[..., None])[..., 0]
+        step = joint_change(kinematics, frames, error[..., None], damping=1e-9)[..., 0]
         joints = joints + np.where(solved, 0, np.clip(step, -0.1, 0.1))
     return np.where(solved, joints, np.nan)
 
@@ -53,9 +51,25 @@ def tool_down(
     return pose
 
 
-def _pose_error(kinematics: Kinematics, frames: np.ndarray, pose: np.ndarray) -> np.ndarray:
-    turn = np.cross(frames[..., 5, :3, :3], pose[..., :3, :3], axis=-2).sum(axis=-1) / 2
-    return np.concatenate([pose[..., :3, 3] - kinematics.tool(frames)[0], turn], axis=-1)
+def pose_error(
+    kinematics: Kinematics, frames: Float[Array, "... 6 4 4"], pose: Float[Array, "... 4 4"]
+) -> Float[Array, "... 6"]:
+    """The shift and the rotation vector that take the tool to `pose`."""
+    xp = namespace(frames, pose)
+    now, wanted = frames[..., 5, :3, :3], pose[..., :3, :3]
+    sine = cross(now.swapaxes(-1, -2), wanted.swapaxes(-1, -2)).sum(axis=-2) / 2
+    angle = xp.arctan2(length(sine), ((now * wanted).sum(axis=(-1, -2)) - 1) / 2)
+    turn = sine * (angle / length(sine))[..., None]
+    return xp.concatenate([pose[..., :3, 3] - kinematics.tool(frames)[0], turn], axis=-1)
+
+
+def joint_change(
+    kinematics: Kinematics, frames: Float[Array, "... 6 4 4"], errors: Float[Array, "... 6 n"], damping: float
+) -> Float[Array, "... 6 n"]:
+    """Damped least squares: the change of the joints for each column, a small `pose_error`."""
+    xp = namespace(frames, errors)
+    jacobian = xp.concatenate([kinematics.jacobian(frames), frames[..., :3, 2]], axis=-1)
+    return xp.linalg.solve(jacobian @ jacobian.swapaxes(-1, -2) + damping * np.eye(6), jacobian @ errors)
 
 
 def _closed_form(kinematics: Kinematics, pose: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

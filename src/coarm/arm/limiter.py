@@ -12,7 +12,7 @@ from coarm.arm.kinematics import Kinematics
 from coarm.arm.shaping import ROUNDING, Limits, shape, steer, stop_steps
 from coarm.arm.spline import DECISION_PERIOD, knot_weights
 
-_CHECKS_PER_SEGMENT = 2
+CHECKS_PER_SEGMENT = 2
 _TOOL_SPEED_CHECKED = 0.99  # the rest is for what a parabola leaves out
 
 
@@ -70,7 +70,7 @@ class Limiter(eqx.Module):
         """Every test is written so that NaN fails it."""
         limits = self.limits
         segments = self.knots - 3
-        times = np.linspace(0, segments * DECISION_PERIOD, segments * _CHECKS_PER_SEGMENT + 1)
+        times = np.linspace(0, segments * DECISION_PERIOD, segments * CHECKS_PER_SEGMENT + 1)
         offsets = plan - plan[0]  # keeps the rounding of large angles out of the differences
         joints = plan[0] + knot_weights(times, self.knots) @ offsets
         speeds = knot_weights(times, self.knots, derivative=1) @ offsets

@@ -34,7 +34,7 @@ def shape(
         tool_speed / (_TOOL_SPEED_USED * limits.tool_speed),
     )
     wanted = wanted / jnp.maximum(excess, 1)
-    back, forth = _approach_speed(limits, jnp.stack([knots[2] - limits.lower, limits.upper - knots[2]]))
+    back, forth = approach_speed(limits, jnp.stack([knots[2] - limits.lower, limits.upper - knots[2]]))
     return steer(limits, knots, jnp.clip(wanted, -back, forth))
 
 
@@ -57,6 +57,15 @@ def steer(limits: Limits, knots: Float[Array, "3 6"], wanted: Float[Array, "6"])
     return knots[2] + (speed + acceleration * period) * period
 
 
+def wish_for(limits: Limits, knots: Float[Array, "3 6"], knot: Float[Array, "6"]) -> Float[Array, "6"]:
+    """The speeds to want, so that `steer` gives this knot: those reached if acceleration then winds down."""
+    period, speed = DECISION_PERIOD, (knots[2] - knots[1]) / DECISION_PERIOD
+    ramp = limits.jerk * period - ROUNDING / period**2
+    size = ((knot - knots[2]) / period - speed) / period / ramp
+    ramps = jnp.floor(abs(size))
+    return speed + (ramps + 1) * (size - jnp.sign(size) * ramps / 2) * ramp * period
+
+
 def stop_steps(limits: Limits) -> int:
     """Decisions enough to come to rest from any motion that shaping allows."""
     speed, jerk = float(np.max(limits.speed)), float(limits.jerk)
@@ -64,7 +73,7 @@ def stop_steps(limits: Limits) -> int:
     return int(np.ceil((speed / braking + 2 * braking / jerk) / DECISION_PERIOD + 0.01))
 
 
-def _approach_speed(limits: Limits, room: Array) -> Array:
+def approach_speed(limits: Limits, room: Array) -> Array:
     """A speed from which a joint can still stop in the room left, so that the guard seldom has to act."""
     braking = 0.8 * limits.acceleration
     reaction = braking * (DECISION_PERIOD + limits.acceleration / limits.jerk)

@@ -80,21 +80,29 @@ def require_reachable_workspace(cell: Cell, source: str) -> None:
 
 
 def require_goals(cell: Cell, goals: Float[Array, "goals 3"], source: str) -> None:
-    """Refuse the first goal that is not finite, lies outside the workspace, or cannot be reached."""
+    """Refuse the first goal at which the arm cannot hold the tool down."""
+    require_in_workspace(cell, goals, source)
+    if not (clear := is_clear(cell, joints_at(cell, goals))).all():
+        goal = goals[clear.argmin()]
+        raise InputError(f"{source}: the goal {describe(goal)} {why_unreachable(cell, goal)}.")
+
+
+def require_in_workspace(cell: Cell, goals: Float[Array, "goals 3"], source: str) -> None:
+    """Refuse the first goal that is not finite, lies outside the workspace, or is inside an obstacle."""
     low, high = np.array(cell.workspace.min), np.array(cell.workspace.max)
 
-    def refuse(good: np.ndarray, reason: str | None = None) -> None:
-        if not good.all():
-            goal = goals[good.argmin()]
-            raise InputError(f"{source}: the goal {describe(goal)} {reason or why_unreachable(cell, goal)}.")
+    def refuse(bad: np.ndarray, reason: str) -> None:
+        if bad.any():
+            raise InputError(f"{source}: the goal {describe(goals[bad.argmax()])} {reason}.")
 
-    refuse(np.isfinite(goals).all(axis=-1), "is not finite")
+    refuse(~np.isfinite(goals).all(axis=-1), "is not finite")
     refuse(
-        ((goals >= low - 1e-9) & (goals <= high + 1e-9)).all(axis=-1),
+        ((goals < low - 1e-9) | (goals > high + 1e-9)).any(axis=-1),
         f"lies outside the workspace, {describe(low)} to {describe(high)}. "
         "Goals are in metres, in the controller's base frame",
     )
-    refuse(is_clear(cell, joints_at(cell, goals)))
+    for index, box in enumerate(cell.obstacles):
+        refuse(((goals >= box.min) & (goals <= box.max)).all(axis=-1), f"is inside obstacles[{index}]")
 
 
 def describe(point: Float[Array, "3"]) -> str:

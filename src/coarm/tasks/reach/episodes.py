@@ -16,13 +16,14 @@ HOLD_STEPS = 30
 
 _BATCH = 256
 _RAREST = 0.02  # the smallest share of a region that may be usable
+_NO_ROOM = "the obstacles leave the arm almost nowhere to go in the workspace. Move them, or the workspace."
 
 
 def draw_starts(cell: Cell, random: np.random.Generator, count: int) -> Float[Array, "count 6"]:
     limits = cell.limiter.limits
     low = np.maximum(cell.home - START_SPREAD, limits.lower)
     high = np.minimum(cell.home + START_SPREAD, limits.upper)
-    return _usable(
+    return usable(
         lambda size: random.uniform(low, high, (size, 6)),
         lambda joints: is_clear(cell, joints),
         count,
@@ -35,16 +36,15 @@ def draw_goals(
 ) -> Float[Array, "count 3"]:
     """Anywhere in the workspace where the obstacles leave room. Evenness below 1 favours its faces."""
     low, high = np.array(cell.workspace.min), np.array(cell.workspace.max)
-    return _usable(
+    return usable(
         lambda size: low + (high - low) * random.beta(evenness, evenness, (size, 3)),
         lambda goals: is_clear(cell, joints_at(cell, goals)) if cell.obstacles else np.ones(len(goals), bool),
         count,
-        "the obstacles leave the arm almost nowhere to go in the workspace. Move them, or the workspace.",
     )
 
 
-def _usable(
-    draw: Callable[[int], np.ndarray], is_usable: Callable[[np.ndarray], np.ndarray], count: int, fault: str
+def usable(
+    draw: Callable[[int], np.ndarray], is_usable: Callable[[np.ndarray], np.ndarray], count: int, fault: str = _NO_ROOM
 ) -> np.ndarray:
     kept: list[np.ndarray] = []
     while sum(map(len, kept)) < count:

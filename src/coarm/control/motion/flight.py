@@ -1,0 +1,120 @@
+"""Flying a path through the limiter. The policy's routes and the planners' paths are flown alike."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from coarm.arm.arrays import Array
+from coarm.arm.shaping import wish_for
+from coarm.arm.spline import DECISION_PERIOD
+from coarm.arm.timing import Timed, gentle, joints_at_times, smoothing_knots, time_path
+from coarm.cell.cell import Cell
+from coarm.compiling import jit
+from coarm.control.paths import PathBlocked
+from coarm.robots.protocol import Plan, advanced, is_at_rest
+
+UNHINDERED = 0.05  # seconds that a path may lose near things, and still be taken without a look at others
+
+_POINTS = 40
+_OFF_COURSE = 0.004  # radians
+_ARRIVED = 1e-5
+_ATTEMPTS = 4
+
+
+def spread(points: int = _POINTS) -> np.ndarray:
+    """Shares of a path's way, closer together at its ends, where goals lie near things."""
+    even = np.linspace(0, 1, points)
+    return even - 0.8 * np.sin(2 * np.pi * even) / (2 * np.pi)
+
+
+class Flight:
+    """Times paths and steps along them, in one cell. Without `smooth`, only the limiter holds jerk down."""
+
+    def __init__(self, cell: Cell, smooth: bool = True) -> None:
+        self.cell, limiter = cell, cell.limiter
+        limits = gentle(limiter.limits)
+        self._knots = knots = smoothing_knots(limits) if smooth else 1
+        self._spread = spread()[:, None]
+        self._time = jit(lambda path, pace: time_path(limiter, limits, path, pace))
+
+        def step(timed: Timed, plan: Array, number: Array) -> tuple[Array, Array]:
+            joints = joints_at_times(timed, (number - np.arange(knots)) * DECISION_PERIOD)
+            knot = joints[0] + (joints - joints[0]).mean(axis=0)
+            plan, refused = limiter.decide(plan, wish_for(limiter.limits, plan[1:4], knot))
+            return plan, jnp.stack([refused, abs(plan[3] - knot).max() > _OFF_COURSE])
+
+        self._step = jit(step)
+
+    def timed(self, path: Array, pace: float = 1.0) -> Timed:
+        return self._time(path, np.float32(pace))
+
+    def straight(self, start: np.ndarray, goal: np.ndarray, pace: float = 1.0) -> Timed:
+        return self.timed((start + self._spread * (goal - start)).astype(np.float32), pace)
+
+    def step(self, timed: Timed, plan: Plan, number: int) -> tuple[Plan, bool, bool]:
+        """The next plan, whether the guard refused, and whether the arm has left the path."""
+        proposal, flags = map(np.asarray, self._step(timed, plan, np.float32(number)))
+        return proposal, bool(flags[0]), bool(flags.any())
+
+    def decisions(self, timed: Timed) -> int:
+        return int(np.ceil(seconds(timed) / DECISION_PERIOD)) + self._knots - 1
+
+    def compile(self, points: int = _POINTS) -> None:
+        home = self.cell.home
+        timed = self.timed(np.linspace(home, home + 0.01, points, dtype=np.float32))
+        jax.block_until_ready(self.step(timed, self.cell.limiter.at_rest(home), 1))
+
+
+def seconds(timed: Timed) -> float:
+    """Infinite for a path that is not clear."""
+    return float(np.asarray(timed.times)[-1]) if np.asarray(timed.is_clear) else np.inf
+
+
+def is_unhindered(timed: Timed) -> bool:
+    return bool(np.asarray(timed.is_clear) and np.asarray(timed.hindrance) < UNHINDERED)
+
+
+class Planner(Protocol):
+    flight: Flight
+
+    def plan(self, start: np.ndarray, goal: np.ndarray, pace: float = 1.0) -> Timed:
+        """A clear path between these joints. Raises `PathBlocked` if it finds none."""
+
+
+class Pilot(Protocol):
+    """Steers one arm to one goal."""
+
+    def decide(self, plan: Plan, measured: np.ndarray) -> tuple[Plan, bool] | None:
+        """The next plan and whether the guard refused; None at the end. `PathBlocked` if it gives up."""
+
+
+PilotFor = Callable[[np.ndarray], Pilot]  # from the goal's pose
+
+
+class PathPilot:
+    """Plans from rest, and flies the path. If the guard turns it off that, it stops and plans again, slower."""
+
+    def __init__(self, planner: Planner, goal_joints: np.ndarray) -> None:
+        self._planner, self._goal = planner, goal_joints
+        self._timed: Timed | None = None
+        self._number = self._last = self._attempts = 0
+
+    def decide(self, plan: Plan, measured: np.ndarray) -> tuple[Plan, bool] | None:
+        flight = self._planner.flight
+        if self._number >= self._last and np.abs(plan[1:] - self._goal).max() < _ARRIVED:
+            return None
+        if self._timed is None:
+            if not is_at_rest(plan[1:]):
+                return advanced(plan, 1), False
+            if self._attempts == _ATTEMPTS:
+                raise PathBlocked("the arm has stalled: the limiter allows no further move towards the goal.")
+            self._timed = self._planner.plan(plan[3].astype(float), self._goal, 0.5**self._attempts)
+            self._number, self._last, self._attempts = 0, flight.decisions(self._timed), self._attempts + 1
+        self._number += 1
+        proposal, refused, off_course = flight.step(self._timed, plan, self._number)
+        if off_course or self._number > self._last + 20:
+            self._timed, self._last = None, 0
+        return proposal, refused
