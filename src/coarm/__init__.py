@@ -22,8 +22,12 @@ _OTHERS = {
         "learn.ddpg": ["DDPG"],
         "learn.protocol": ["Learner", "LearnerState"],
         "learn.sac": ["SAC"],
+        "robots.cameras": ["open_camera"],
         "runs.folder": ["Run"],
         "tasks.protocol": ["Reward", "Task", "Verdict"],
+        "vision.frame": ["Frame"],
+        "vision.intrinsics": ["Intrinsics"],
+        "workflows.picker": ["Picker"],
         "workflows.train_task": ["train_task"],
     }.items()
     for name in names

@@ -35,6 +35,12 @@ class CameraSection(Section):
         description="metres a count of integer depth, where the source does not say",
         examples=[0.001],
     )
+    latency: Number = Field(
+        default=0.1,
+        ge=0,
+        le=0.3,
+        description="seconds from a frame's exposure to its arrival; only for following a marker",
+    )
     marker_size: Annotated[Number, Field(ge=0.005, le=1)] | None = Field(
         default=None,
         description="the side of a marker's black square, measured on the print",

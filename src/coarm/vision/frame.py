@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from coarm.errors import InputError
+from coarm.vision.depth_units import to_metres
 from coarm.vision.intrinsics import Intrinsics, pixel_rays
 
 
@@ -18,7 +19,23 @@ class Frame:
     """(height, width) float32: metres along the optical axis, NaN where there is no reading."""
     intrinsics: Intrinsics | None = None
 
+    @classmethod
+    def from_arrays(
+        cls,
+        depth: np.ndarray,
+        intrinsics: Intrinsics,
+        color: np.ndarray | None = None,
+        depth_unit: float | None = None,
+    ) -> "Frame":
+        """As a camera's library gives them: depth in counts of `depth_unit` metres, with 0 for holes."""
+        if depth.ndim != 2 or not (color is None or (color.dtype == np.uint8 and color.shape[2:] == (3,))):
+            raise InputError("depth must be (height, width), and color (height, width, 3) of uint8 in RGB.")
+        pixels = None if color is None else np.ascontiguousarray(color)
+        return cls(pixels, to_metres(depth, depth_unit), intrinsics)
+
     def __post_init__(self) -> None:
+        if self.depth is not None and self.depth.dtype.kind != "f":
+            raise InputError("a frame's depth is in metres. For a camera's counts, use Frame.from_arrays.")
         sizes = [image.shape[1::-1] for image in (self.color, self.depth) if image is not None]
         if len(set(sizes)) > 1:
             raise InputError(

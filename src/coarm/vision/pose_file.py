@@ -63,7 +63,7 @@ def read_pose(path: Path | str) -> CameraPose:
     document = read_document(Path(path))
     try:
         if isinstance(document, np.ndarray):
-            return CameraPose(_rigid(document), source=str(path))
+            return CameraPose(rigid_pose(document), source=str(path))
         if find(document, "transformation", "transform") is not None and "mount" not in document:
             return _from_easy_handeye(document, str(path))
         parent = str(document.get("parent", "")).strip()
@@ -74,8 +74,8 @@ def read_pose(path: Path | str) -> CameraPose:
         if stored is None:
             raise InputError("has no pose. It needs a 4x4 matrix, or easy_handeye's transformation.")
         if mount == "wrist":
-            return CameraPose(_rigid(stored), "wrist", parent or "tool0", str(path))
-        return CameraPose(_rigid(stored), "fixed", parent or "base", str(path))
+            return CameraPose(rigid_pose(stored), "wrist", parent or "tool0", str(path))
+        return CameraPose(rigid_pose(stored), "fixed", parent or "base", str(path))
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
@@ -85,7 +85,7 @@ def pose_json(pose: CameraPose, **more: Any) -> str:
     return json.dumps(fields, indent=2) + "\n"
 
 
-def _rigid(stored: Any) -> np.ndarray:
+def rigid_pose(stored: Any) -> np.ndarray:
     values = numbers(stored, "the pose", 16, 12)
     pose = np.append(values, [0, 0, 0, 1])[:16].reshape(4, 4)
     if not np.allclose(pose[3], [0, 0, 0, 1], atol=1e-6):
@@ -128,4 +128,4 @@ def _quaternion_pose(stored: dict[str, Any]) -> np.ndarray:
     values = np.concatenate([numbers(stored.get(key), f"transformation.{key}", 1) for key in keys])
     if abs(np.linalg.norm(values[3:]) - 1) > 0.01:
         raise InputError("the transformation's quaternion does not have length 1.")
-    return _rigid(make_pose(values[:3], Rotation.from_quat(values[3:]).as_rotvec()))
+    return rigid_pose(make_pose(values[:3], Rotation.from_quat(values[3:]).as_rotvec()))

@@ -1,40 +1,16 @@
 """`coarm pick`."""
 
 import io
-import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from coarm.cell.cell import Cell
-from coarm.cell.loading import choose_cell
-from coarm.errors import InputError, require_range
 from coarm.files import write_whole
-from coarm.runs.folder import Run
-from coarm.tasks.pick.in_view import look_without_cell
-from coarm.tasks.pick.of_cell import cup_of, zone_of
-from coarm.tasks.pick.picks import ranked_picks
-from coarm.tasks.pick.view import look, survey
-from coarm.vision.frame import Frame
-from coarm.vision.heightmap import Heightmap
-from coarm.vision.image_files import read_frame
-from coarm.vision.pose_file import read_pose
-from coarm.vision.poses import format_point, transform
-from coarm.vision.table import check_view, find_table
+from coarm.vision.poses import format_point
 from coarm.workflows.camera_outputs import new_path
-from coarm.workflows.eval_pick import pick_policy
+from coarm.workflows.picker import Picker, RankedPick
 from coarm.workflows.result import Result
-
-_MOST_CELLS = 60_000
-
-
-@dataclass(frozen=True)
-class RankedPick:
-    pixel: tuple[int, int]
-    position: np.ndarray
-    normal: np.ndarray  # out of the surface
-    score: float
 
 
 @dataclass(frozen=True)
@@ -84,55 +60,14 @@ def pick(
         count: The most picks to give.
         picture: A new PNG file for the picks and the Q map.
     """
-    require_range("--count", count, 1, 50)
-    trained, stated = Run.open(run), None if cell is None else choose_cell(cell=cell)
-    policy, cup = pick_policy(trained, stated), cup_of(stated or trained.cell())
+    picker = Picker(run, cell, pose)
     picture = picture and new_path(picture, "", suffixes=(".png",))
-    if stated:
-        pose, depth_unit = pose or stated.camera.pose, depth_unit or stated.camera.depth_unit
-        if pose is None:
-            raise InputError("the cell's pick area needs the camera's pose: give --pose, or set camera.pose.")
-    frame = read_frame(depth=depth, color=color, intrinsics=intrinsics, depth_unit=depth_unit)
-    map_from_camera = find_table(frame) if pose is None else read_pose(pose).base_from_camera()
-    view = survey(*_look(frame, map_from_camera, stated, has_pose=pose is not None), cup.radius, _MOST_CELLS)
-
-    camera_from_map, lens = np.linalg.inv(map_from_camera), frame.require_intrinsics()
-    answer_from_map = camera_from_map if pose is None else np.eye(4)
-    size = np.array(frame.require_depth().shape[::-1])
-
-    def pixel_of(position: np.ndarray) -> tuple[int, int]:
-        u, v = np.clip(lens.project(transform(camera_from_map, position)).round(), 0, size - 1)
-        return int(u), int(v)
-
-    # A cell can have a reading although the pixel at its very middle has none.
-    offered = ranked_picks(view, policy(view), cup)
-    on_depth = (each for each in offered if np.isfinite(frame.require_depth()[pixel_of(each.position)[::-1]]))
-    best = list(itertools.islice(on_depth, count))
-    picks = [
-        RankedPick(
-            pixel_of(each.position),
-            transform(answer_from_map, each.position),
-            answer_from_map[:3, :3] @ each.normal,
-            each.score,
-        )
-        for each in best
-    ]
+    frame = picker.read(depth, intrinsics, color, depth_unit)
+    _, view, best, picks = picker.rank(frame, count)
     if picture:
         from coarm.report.picking import frame_picture
 
         pixels, png = np.reshape([each.pixel for each in picks], (-1, 2)), io.BytesIO()
-        frame_picture(frame, pixels, view, best, policy).savefig(png, format="png")
+        frame_picture(frame, pixels, view, best, picker.policy).savefig(png, format="png")
         write_whole(picture, png.getvalue())
-    return Picks(picks, "camera" if pose is None else "base", picture)
-
-
-def _look(
-    frame: Frame, map_from_camera: np.ndarray, cell: Cell | None, has_pose: bool
-) -> tuple[Heightmap, np.ndarray]:
-    if cell is None:
-        return look_without_cell(
-            frame, map_from_camera, check_view(frame, map_from_camera, None) if has_pose else 0.0
-        )
-    zone = zone_of(cell)
-    check_view(frame, map_from_camera, zone.area())
-    return look(frame, map_from_camera, zone)
+    return Picks(picks, "camera" if picker.base_from_camera is None else "base", picture)
