@@ -20,13 +20,17 @@ COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|#+$)")  # but not a spreadsheet's er
 
 def read_columns(path: str | Path, names: Sequence[str]) -> np.ndarray:
     """One row for each line under the header, with the named columns in the order asked for."""
-    path = Path(path)
-    text = read_text(path, limit=50 * MEGABYTE)
+    return parse_columns(read_text(Path(path), limit=50 * MEGABYTE), names, Path(path))
+
+
+def parse_columns(text: str, names: Sequence[str], path: Path, first_line: int = 1) -> np.ndarray:
+    """`path` and `first_line` say where the text came from, for errors."""
     try:
         for separator in ",;\t| ":
             rows = _rows(text, separator)
             if header := _find_header(rows, names):
-                return _numbers(path, rows, header, names, decimal_comma=separator != ",")
+                numbered = ((line + first_line - 1, cells) for line, cells in rows)
+                return _numbers(path, numbered, header, names, decimal_comma=separator != ",")
     except csv.Error as error:
         raise InputError(f"{path}: is not a CSV file: {error}.") from error
     raise InputError(f"{path}: no line names the columns {','.join(names)}. Put that line above the numbers.")

@@ -101,6 +101,11 @@ class Cell(Section):
         return display_name(self.arm.model)
 
     @property
+    def reach(self) -> float:
+        """The upper arm and the forearm together: a measure of the arm's size."""
+        return float(np.abs(self.model.lengths[1:3]).sum())
+
+    @property
     def home(self) -> np.ndarray:
         return np.radians(self.arm.home_deg)
 

@@ -14,9 +14,13 @@ def default_cell(arm: str = DEFAULT_ARM) -> Cell:
     return validated(Cell, {"arm": {"model": arm}}, "--arm")
 
 
+def read_cell(path: Path) -> Cell:
+    """Even one in which the arm cannot stand at home."""
+    return validated(Cell, read_toml(path), path, folder=path.parent)
+
+
 def load_cell(path: str | Path) -> Cell:
-    path = Path(path)
-    cell = validated(Cell, read_toml(path), path, folder=path.parent)
+    cell = read_cell(Path(path))
     require_clear_home(cell, str(path))
     return cell
 

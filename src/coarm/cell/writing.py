@@ -1,5 +1,6 @@
 """Cells as TOML: the commented file that `coarm init` writes, and the copy that a run folder keeps."""
 
+import json
 import typing
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,12 @@ def save_cell(cell: Cell, path: Path) -> None:
     for section, key in (name.split(".") for name in cell.unstated):
         del content[section][key]
     write_whole(path, tomlkit.dumps(stored(content, path.stem)))
+
+
+def portable(cell: Cell) -> dict[str, Any]:
+    """Every value, as JSON can hold it. Files go by their names alone, and addresses are left out."""
+    private = {"robot": {"address": True, "gripper": {"host"}}, "camera": {"source"}}
+    return json.loads(json.dumps(cell.model_dump(exclude=private), default=lambda path: path.name))  # type: ignore[arg-type]
 
 
 def _section(name: str, field: FieldInfo, value: Any) -> str:

@@ -1,0 +1,1 @@
+"""The cell in 3D in a browser, on viser. Each show draws itself once, and then `step`s in real time."""
