@@ -6,7 +6,6 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Strict, ValidationInfo
 
 Number = Annotated[float, Strict()]
-Positive = Annotated[Number, Field(gt=0)]
 Metres = Annotated[Number, Field(ge=-10, le=10)]
 Point = tuple[Metres, Metres, Metres]
 

@@ -1,7 +1,6 @@
 """A self-contained HTML page of figures and tables. All text is escaped."""
 
 import base64
-import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +8,8 @@ from typing import NamedTuple
 import jinja2
 from matplotlib.figure import Figure
 
+from coarm.drawing import plain as plain
+from coarm.drawing import png
 from coarm.files import write_whole
 
 
@@ -20,11 +21,6 @@ class Part(NamedTuple):
     figure: Figure | None = None
     drawing: str | None = None
     table: Sequence[Sequence[object]] = ()
-
-
-def plain(text: object) -> str:
-    """Users' text for a label. Matplotlib would read what stands between two $ as a formula."""
-    return str(text).replace("$", r"\$")
 
 
 def new_figure(width: float = 9.0, height: float = 3.2) -> Figure:
@@ -41,7 +37,5 @@ def _picture(part: Part) -> str | None:
     if part.drawing is not None:
         return f"data:image/svg+xml;base64,{base64.b64encode(part.drawing.encode()).decode()}"
     if part.figure is not None:
-        png = io.BytesIO()
-        part.figure.savefig(png, format="png")
-        return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+        return f"data:image/png;base64,{base64.b64encode(png(part.figure)).decode()}"
     return None

@@ -7,12 +7,11 @@ import cv2
 import numpy as np
 
 from coarm.errors import InputError, require_range
+from coarm.vision.chessboards import any_grid_shape, find_grid
 from coarm.vision.dictionaries import dictionary_name, largest_holding, load_dictionary
 from coarm.vision.markers import Marker, find_markers
 
 _LEAST_CORNERS = 8
-_LONGEST_SIDE = 1400  # Larger pictures are searched at this size, and measured at their own.
-_REFINE_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,26 +136,16 @@ class Board:
         return None
 
     def _find_chessboard(self, grey: np.ndarray) -> Corners | None:
-        grid = _chessboard_grid(grey, self.columns, self.rows)
+        grid = find_grid(grey, self.columns, self.rows)
         if grid is None:
             return None
-        # Number the corners as on the print, whichever way round the picture shows it.
-        if np.linalg.det([grid[0, -1] - grid[0, 0], grid[-1, 0] - grid[0, 0]]) < 0:
-            grid = grid[:, ::-1]
-        u, v = np.rint((grid[:-1, :-1] + grid[1:, 1:]) / 2).astype(int).transpose(2, 0, 1)
-        should_be_white = np.indices(u.shape).sum(axis=0) % 2 == 1
-        if grey[v, u][should_be_white].mean() < grey[v, u][~should_be_white].mean():
-            grid = grid[::-1, ::-1]
         rows, columns = np.indices(grid.shape[:2]).reshape(2, -1)
         return Corners(np.column_stack([columns, rows, 0 * rows]) * self.square, grid.reshape(-1, 2))
 
 
 def why_not_found(board: Board, color: np.ndarray) -> str:
     """With the size of whatever chessboard the picture does show, for someone who has miscounted."""
-    small, _ = _shrunk(cv2.cvtColor(color, cv2.COLOR_RGB2GRAY))
-    tries = (cv2.CALIB_CB_LARGER, cv2.CALIB_CB_LARGER | cv2.CALIB_CB_NORMALIZE_IMAGE)
-    searches = (cv2.findChessboardCornersSBWithMeta(small, (5, 4), flags) for flags in tries)
-    shape = next((layout.shape for found, _, layout in searches if found), None)
+    shape = any_grid_shape(cv2.cvtColor(color, cv2.COLOR_RGB2GRAY))
     if not shape and len(find_markers(color)) >= _LEAST_CORNERS:
         advice = "If it is a ChArUco board, give --board as its squares across by its squares down."
     elif shape:
@@ -164,25 +153,3 @@ def why_not_found(board: Board, color: np.ndarray) -> str:
     else:
         advice = "All of it must be in view and sharp, with a white margin."
     return f"no {board} shows. {advice}"
-
-
-def _shrunk(grey: np.ndarray) -> tuple[np.ndarray, int]:
-    shrink = -(-max(grey.shape) // _LONGEST_SIDE)
-    return cv2.resize(grey, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA), shrink
-
-
-def _chessboard_grid(grey: np.ndarray, columns: int, rows: int) -> np.ndarray | None:
-    small, shrink = _shrunk(grey)
-    flags = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_NORMALIZE_IMAGE | cv2.CALIB_CB_FAST_CHECK
-    found, pixels = cv2.findChessboardCorners(small, (columns, rows), flags=flags)
-    if not found:
-        found, pixels = cv2.findChessboardCornersSB(small, (columns, rows))
-    if not found:
-        return None
-    grid = (pixels.reshape(rows, columns, 2) + 0.5) * shrink - 0.5
-    spacing = min(np.linalg.norm(np.diff(grid, axis=axis), axis=2).min() for axis in (0, 1))
-    window = (int(np.clip(0.35 * spacing, 2, 11 * shrink)),) * 2
-    refined = cv2.cornerSubPix(
-        grey, grid.reshape(-1, 1, 2).astype(np.float32), window, (-1, -1), _REFINE_UNTIL
-    )
-    return refined.reshape(grid.shape).astype(float)

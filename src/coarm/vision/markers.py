@@ -45,10 +45,8 @@ def find_markers(
             noise_px = max(0.1, 0.002 * float(np.linalg.norm(corners[0] - corners[2])))
             marker = replace(marker, corners=corners, noise_px=noise_px)
         scored.append((resemblance(levels, marker.corners, cells, lens), marker))
-    found: list[Marker] = []
-    for score, marker in sorted(scored, key=lambda pair: -pair[0]):
-        if score >= _LEAST_RESEMBLANCE and not any(_same_square(marker, other) for other in found):
-            found.append(marker)
+    scored.sort(key=lambda pair: -pair[0])
+    found = _one_for_each_square([marker for score, marker in scored if score >= _LEAST_RESEMBLANCE])
     if dictionary is None:
         found = _under_smallest_names(found)
     return sorted(found, key=lambda marker: (marker.id, marker.corners[0, 0]))
@@ -60,11 +58,16 @@ def main_dictionary(markers: list[Marker]) -> str | None:
     return max(names, key=names.count, default=None)
 
 
+def shrunk(grey: np.ndarray, longest_side: int) -> tuple[np.ndarray, int]:
+    """The picture, made smaller by a whole factor if it is longer than that, and the factor."""
+    shrink = -(-max(grey.shape) // longest_side)
+    return cv2.resize(grey, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA), shrink
+
+
 def _candidates(grey: np.ndarray, dictionaries: tuple[str, ...]) -> list[Marker]:
-    shrink = max(1, -(-max(grey.shape) // _LONGEST_SIDE))
-    if min(grey.shape) < 8 * shrink:
+    if min(grey.shape) < 8 * -(-max(grey.shape) // _LONGEST_SIDE):
         return []
-    small = cv2.resize(grey, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
+    small, shrink = shrunk(grey, _LONGEST_SIDE)
     detector = cv2.aruco.ArucoDetector([load_dictionary(name) for name in dictionaries])
     corners, ids, _, which = detector.detectMarkersMultiDict(small)
     if not len(corners):
@@ -75,9 +78,14 @@ def _candidates(grey: np.ndarray, dictionaries: tuple[str, ...]) -> list[Marker]
     ]
 
 
-def _same_square(first: Marker, second: Marker) -> bool:
-    apart = np.linalg.norm(first.corners.mean(axis=0) - second.corners.mean(axis=0))
-    return bool(apart < 0.2 * np.linalg.norm(first.corners[0] - first.corners[2]))
+def _one_for_each_square(markers: list[Marker]) -> list[Marker]:
+    """The first of those that several dictionaries read in the same place."""
+    middles, kept = np.array([marker.corners.mean(axis=0) for marker in markers]), list[int]()
+    for index, marker in enumerate(markers):
+        diagonal = np.linalg.norm(marker.corners[0] - marker.corners[2])
+        if not (np.linalg.norm(middles[kept] - middles[index], axis=1) < 0.2 * diagonal).any():
+            kept.append(index)
+    return [markers[index] for index in kept]
 
 
 def _under_smallest_names(markers: list[Marker]) -> list[Marker]:

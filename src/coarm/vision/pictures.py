@@ -1,6 +1,5 @@
 """PNG pictures with which to check a result by eye."""
 
-import io
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
+from coarm.drawing import plain, png
 from coarm.vision.boards import Corners
 from coarm.vision.hand_eye import HandEyeFit
 from coarm.vision.heightmap import Heightmap
@@ -31,7 +31,7 @@ def markers_picture(color: np.ndarray, markers: Sequence[Marker]) -> bytes:
             va="bottom",
             **_LABEL,
         )
-    return _png(figure)
+    return png(figure, dpi=110)
 
 
 def touches_picture(color: np.ndarray, corners: Corners, touch_pixels: np.ndarray, title: str) -> bytes:
@@ -40,7 +40,7 @@ def touches_picture(color: np.ndarray, corners: Corners, touch_pixels: np.ndarra
     axes.plot(*touch_pixels.T, "o", color=_BAD, markerfacecolor="none", markersize=8)
     for number, pixel in enumerate(touch_pixels, start=1):
         axes.annotate(str(number), pixel, xytext=(7, 7), textcoords="offset points", **_LABEL)
-    return _png(figure)
+    return png(figure, dpi=110)
 
 
 def heightmap_picture(heightmap: Heightmap, frame_name: str) -> bytes:
@@ -62,7 +62,7 @@ def heightmap_picture(heightmap: Heightmap, frame_name: str) -> bytes:
     panels[0].set_ylabel("y, m")
     for panel in panels:
         panel.set_xlabel("x, m")
-    return _png(figure)
+    return png(figure, dpi=110)
 
 
 def lens_picture(
@@ -78,8 +78,10 @@ def lens_picture(
         aspect="equal",
         title="Corners seen. They should fill the picture.",
     )
-    _error_bars(bars, list(errors_px), list(errors_px.values()), [name in bad for name in errors_px], "px")
-    return _png(figure)
+    _error_bars(
+        bars, [*map(plain, errors_px)], list(errors_px.values()), [name in bad for name in errors_px], "px"
+    )
+    return png(figure, dpi=110)
 
 
 def hand_eye_picture(fit: HandEyeFit) -> bytes:
@@ -92,7 +94,7 @@ def hand_eye_picture(fit: HandEyeFit) -> bytes:
         _error_bars(axes, numbers, errors, ~fit.used, unit)
         axes.xaxis.get_major_locator().set_params(integer=True)
         axes.set_xlabel("pose")
-    return _png(figure)
+    return png(figure, dpi=110)
 
 
 def _error_bars(axes: Any, names: Any, errors: Any, is_bad: Any, unit: str) -> None:
@@ -109,10 +111,3 @@ def _photo(color: np.ndarray, title: str) -> tuple[Figure, Any]:
     axes.imshow(color[::step, ::step], extent=(-0.5, width - 0.5, height - 0.5, -0.5))
     axes.set(title=title, xticks=[], yticks=[])
     return figure, axes
-
-
-def _png(figure: Figure) -> bytes:
-    content = io.BytesIO()
-    with matplotlib.rc_context({"text.parse_math": False}):
-        figure.savefig(content, format="png", dpi=110)
-    return content.getvalue()

@@ -9,7 +9,7 @@ from coarm.files import write_whole
 from coarm.vision.boards import Board
 from coarm.vision.dictionaries import dictionary_name
 from coarm.vision.printing import PAPERS, board_artwork, marker_artwork, print_page
-from coarm.workflows.camera_outputs import new_path
+from coarm.workflows.outputs import new_path
 from coarm.workflows.result import Result
 
 

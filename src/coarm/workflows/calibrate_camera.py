@@ -13,7 +13,7 @@ from coarm.vision.intrinsics_file import intrinsics_json
 from coarm.vision.lens_calibration import SURE, calibrate_lens, coverage
 from coarm.vision.pictures import lens_picture
 from coarm.workflows.camera import Lens
-from coarm.workflows.camera_outputs import new_path
+from coarm.workflows.outputs import new_path
 
 MAX_PICTURES = 200
 

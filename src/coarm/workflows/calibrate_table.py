@@ -1,6 +1,5 @@
 """`coarm calibrate table`."""
 
-import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -111,10 +110,8 @@ def calibrate_table(
 def _jogged(address: str, cell: "Cell") -> np.ndarray:
     from coarm.control.checks import check_geometry, require_passed
     from coarm.control.jogging import collect_points
-    from coarm.robots.connect import connect
+    from coarm.workflows.teach import robot_to_jog
 
-    with contextlib.closing(connect(address, cell)) as robot:
-        if not robot.identity.real:
-            raise InputError("nobody can jog the arm of `sim`. Give --robot ur://HOST or ros2://.")
+    with robot_to_jog(address, cell) as robot:
         require_passed(robot, check_geometry(robot, cell))
         return collect_points(robot, cell, f"Touch {TOUCH_ORDER} with the tool's tip.", 3, 3)

@@ -12,7 +12,7 @@ from coarm.vision.image_files import encode_png
 from coarm.vision.pose_file import UNKNOWN_TCP, CameraPose, Mount, pose_json
 from coarm.vision.poses import format_point, rotation_vector
 from coarm.vision.stillness import REFERENCE_ADVICE, has_landmarks
-from coarm.workflows.camera_outputs import new_path
+from coarm.workflows.outputs import new_path
 from coarm.workflows.result import Result
 
 

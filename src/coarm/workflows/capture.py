@@ -13,7 +13,7 @@ from coarm.robots.cameras import Camera, open_camera
 from coarm.vision.frame import Frame
 from coarm.vision.image_files import INTRINSICS_FILE, encode_png
 from coarm.vision.intrinsics_file import intrinsics_json
-from coarm.workflows.camera_outputs import make_folder, new_path
+from coarm.workflows.outputs import make_folder, new_path
 from coarm.workflows.result import Result
 
 DEPTH_UNIT = 0.0001

@@ -14,7 +14,7 @@ from coarm.vision.image_files import encode_png, read_frame
 from coarm.vision.pictures import heightmap_picture
 from coarm.vision.pose_file import read_pose
 from coarm.vision.table import area_in_view, check_view, find_table
-from coarm.workflows.camera_outputs import make_folder, new_path
+from coarm.workflows.outputs import make_folder, new_path
 from coarm.workflows.result import Result
 
 Point = tuple[float, float, float]
@@ -76,7 +76,7 @@ def heightmap(
         from coarm.cell.loading import load_cell
 
         stated = load_cell(cell)
-        pose = pose or stated.camera.pose
+        pose, depth_unit = pose or stated.camera.pose, depth_unit or stated.camera.depth_unit
         area_min = area_min or (*stated.workspace.min[:2], stated.table.height)
         area_max = area_max or stated.workspace.max
     area = Area(area_min, area_max, resolution) if area_min and area_max else None

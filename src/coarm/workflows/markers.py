@@ -14,7 +14,7 @@ from coarm.vision.marker_pose import locate_marker
 from coarm.vision.markers import Marker, find_markers, main_dictionary
 from coarm.vision.pose_file import read_pose
 from coarm.vision.poses import format_point, rotation_vector
-from coarm.workflows.camera_outputs import new_path
+from coarm.workflows.outputs import new_path
 from coarm.workflows.result import Result
 
 

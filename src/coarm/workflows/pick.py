@@ -1,14 +1,14 @@
 """`coarm pick`."""
 
-import io
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from coarm.drawing import png
 from coarm.files import write_whole
 from coarm.vision.poses import format_point
-from coarm.workflows.camera_outputs import new_path
+from coarm.workflows.outputs import new_path
 from coarm.workflows.picker import Picker, RankedPick
 from coarm.workflows.result import Result
 
@@ -67,7 +67,6 @@ def pick(
     if picture:
         from coarm.report.picking import frame_picture
 
-        pixels, png = np.reshape([each.pixel for each in picks], (-1, 2)), io.BytesIO()
-        frame_picture(frame, pixels, view, best, picker.policy).savefig(png, format="png")
-        write_whole(picture, png.getvalue())
+        pixels = np.reshape([each.pixel for each in picks], (-1, 2))
+        write_whole(picture, png(frame_picture(frame, pixels, view, best, picker.policy)))
     return Picks(picks, "camera" if picker.base_from_camera is None else "base", picture)

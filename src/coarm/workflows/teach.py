@@ -2,24 +2,23 @@
 
 import contextlib
 import re
-import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-import tomlkit
 
 from coarm.arm.calibration import require_fit
 from coarm.cell.cell import Cell
+from coarm.cell.editing import set_key
 from coarm.cell.loading import load_cell
-from coarm.cell.reachability import describe, require_clear_home, require_reachable_workspace, why_unreachable
+from coarm.cell.reachability import describe, why_unreachable
 from coarm.cell.robot import PLACE_NAME
 from coarm.control.checks import check_geometry, check_model, require_passed
 from coarm.control.jogging import collect_points
-from coarm.documents import validated
 from coarm.errors import InputError, require_range, unknown_name
-from coarm.files import read_text, require_new, write_whole
+from coarm.files import require_new, write_whole
 from coarm.robots.connect import connect
 from coarm.robots.protocol import Robot
 from coarm.robots.ur.calibration import calibration_text, joint_origins, read_table
@@ -80,9 +79,7 @@ def teach(
     if what == "obstacle" and "table.height" in before.unstated:
         raise InputError(f"{path}: an obstacle stands on the table, so first: coarm teach table")
 
-    with contextlib.closing(connect(before.robot.address if robot is None else robot, before)) as connected:
-        if not connected.identity.real:
-            raise InputError("nobody can jog the arm of `sim`. Give --robot ur://HOST or ros2://.")
+    with robot_to_jog(before.robot.address if robot is None else robot, before) as connected:
         if what == "calibration":
             return _write(path, ("arm", "calibration"), _save_calibration(connected, before, path), [])
         require_passed(connected, check_geometry(connected, before))
@@ -99,6 +96,14 @@ def teach(
     if reason := why_unreachable(before, points[0]):
         raise InputError(f"the place {describe(points[0])} {reason}. {path} is unchanged.")
     return _write(path, ("robot", "places", str(name)), points[0].round(4).tolist(), points)
+
+
+@contextlib.contextmanager
+def robot_to_jog(address: str, cell: Cell) -> Iterator[Robot]:
+    with contextlib.closing(connect(address, cell)) as robot:
+        if not robot.identity.real:
+            raise InputError("nobody can jog the arm of `sim`. Give --robot ur://HOST or ros2://.")
+        yield robot
 
 
 def _table_height(points: np.ndarray) -> float:
@@ -136,26 +141,5 @@ def _save_calibration(robot: Robot, cell: Cell, path: Path) -> str:
 
 
 def _write(path: Path, keys: tuple[str, ...], value: Any, points: Any) -> Taught:
-    """Only once the whole cell is known to be valid with the new value."""
-    document = tomlkit.parse(read_text(path))
-    parent: Any = document
-    for depth, key in enumerate(keys[:-1]):
-        parent = parent.setdefault(key, tomlkit.inline_table() if depth else tomlkit.table())
-    key, previous = ".".join(keys), None
-    if keys == ("obstacles",):
-        key += f"[{len(document.get('obstacles', []))}]"
-        document.setdefault("obstacles", tomlkit.aot()).append(value)
-    else:
-        previous = parent[keys[-1]].unwrap() if keys[-1] in parent else None
-        if isinstance(previous, dict):
-            parent[keys[-1]].update(value)
-        else:
-            parent[keys[-1]] = value
-
-    text, source = tomlkit.dumps(document), f"{path} is unchanged, since with {key} = {value}"
-    changed = validated(Cell, tomllib.loads(text), source, folder=path.parent)
-    require_clear_home(changed, source)
-    if key == "workspace":
-        require_reachable_workspace(changed, source)
-    write_whole(path.resolve(), text)
-    return Taught(path, key, value, None if previous == {} else previous, np.asarray(points).tolist())
+    key, previous = set_key(path, keys, value)
+    return Taught(path, key, value, previous, np.asarray(points).tolist())

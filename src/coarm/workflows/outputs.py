@@ -1,4 +1,4 @@
-"""Where the camera commands write. They never replace a file."""
+"""Where commands write single files. They never replace one."""
 
 import itertools
 from pathlib import Path
