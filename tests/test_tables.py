@@ -1,6 +1,7 @@
 import csv
 import io
 
+import numpy as np
 import pytest
 
 from coarm import InputError
@@ -53,3 +54,10 @@ def test_written_text_is_no_formula(name):
     assert row[0].removeprefix("'") == name
     assert row[0].lstrip()[0] not in "=+-@"
     assert row[1] == "-1.5"
+
+
+def test_optional_columns_follow_and_are_nan_where_absent(tmp_path):
+    (tmp_path / "goals.csv").write_text("Turn deg,y,x\n3,2,1\n")
+    np.testing.assert_equal(
+        read_columns(tmp_path / "goals.csv", "xy", ("dx", "turn_deg")), [[1, 2, np.nan, 3]]
+    )

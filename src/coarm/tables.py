@@ -18,19 +18,29 @@ _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
 COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|#+$)")  # but not a spreadsheet's error, such as #REF!
 
 
-def read_columns(path: str | Path, names: Sequence[str]) -> np.ndarray:
-    """One row for each line under the header, with the named columns in the order asked for."""
-    return parse_columns(read_text(Path(path), limit=50 * MEGABYTE), names, Path(path))
+def read_columns(path: str | Path, names: Sequence[str], optional: Sequence[str] = ()) -> np.ndarray:
+    """One row for each line under the header, with the named columns in the order asked for.
+
+    The `optional` ones follow, all NaN where the header lacks one.
+    """
+    return parse_columns(read_text(Path(path), limit=50 * MEGABYTE), names, Path(path), optional=optional)
 
 
-def parse_columns(text: str, names: Sequence[str], path: Path, first_line: int = 1) -> np.ndarray:
+def parse_columns(
+    text: str, names: Sequence[str], path: Path, first_line: int = 1, optional: Sequence[str] = ()
+) -> np.ndarray:
     """`path` and `first_line` say where the text came from, for errors."""
     try:
         for separator in ",;\t| ":
             rows = _rows(text, separator)
             if header := _find_header(rows, names):
                 numbered = ((line + first_line - 1, cells) for line, cells in rows)
-                return _numbers(path, numbered, header, names, decimal_comma=separator != ",")
+                wanted = [*names, *optional]
+                present = [name for name in wanted if name in header]
+                found = _numbers(path, numbered, header, present, decimal_comma=separator != ",")
+                table = np.full((len(found), len(wanted)), np.nan)
+                table[:, [name in header for name in wanted]] = found
+                return table
     except csv.Error as error:
         raise InputError(f"{path}: is not a CSV file: {error}.") from error
     raise InputError(f"{path}: no line names the columns {','.join(names)}. Put that line above the numbers.")
