@@ -29,6 +29,7 @@ from coarm.control.session import open_session
 from coarm.robots.ur.wire import RTDE_PORT
 from coarm.runs.folder import Run
 from coarm.tasks.reach.episodes import draw_goals
+from coarm.workflows.reach_policy import ReachPolicy
 from coarm.workflows.run import choose_reacher
 
 
@@ -51,7 +52,7 @@ def goals(options, folder):
     with stand_in(options, folder) as robot:
         cell, start = load_cell(robot.cell), np.array(robot.press()["joints"])
         with open_session(robot.address, cell, speed=1, yes=True, out=folder / "out") as session:
-            reacher = choose_reacher(Run.open(options.run), session.cell, twin=options.twin)
+            reacher = choose_reacher(ReachPolicy.open(Run.open(options.run)), session.cell, twin=options.twin)
             mover, began = session.start("reach random goals."), time.monotonic()
             (stream,) = set(faults.children(os.getpid())) - {robot.process.pid}
             while len(errors) < options.count or time.monotonic() - began < 60 * options.minutes:
@@ -88,7 +89,7 @@ def decision(options, folder):
     """Every call of the policy and the limiter in 100 reaches in MuJoCo, from NumPy in to NumPy out."""
     run, times = Run.open(options.run), []
     with open_session("sim", run.cell(), out=folder / "out") as session:
-        reacher = choose_reacher(run, session.cell)
+        reacher = choose_reacher(ReachPolicy.open(run), session.cell)
         decide, mover = reacher.decide, session.start("")
 
         def timed(*arguments):

@@ -7,6 +7,8 @@ from coarm.arm.arrays import Array, cross, length, namespace
 from coarm.arm.kinematics import Kinematics
 
 _SOLVED = 1e-7  # metres and radians
+_DOWN_COSINE = np.diag([1.0, -1, 0, 0])
+_DOWN_SINE = np.array([[0.0, 1, 0, 0], [1, 0, 0, 0], [0, 0, 0, 0], [0, 0, 0, 0]])
 
 
 def inverse(
@@ -41,14 +43,11 @@ def tool_down(
 ) -> Float[Array, "... 4 4"]:
     """The pose at `position` with the tool down, turned as it is at the joints `like` once the base pans."""
     reference = kinematics.tool_pose(np.asarray(like, float))
-    pan = np.arctan2(position[..., 1], position[..., 0]) - np.arctan2(reference[1, 3], reference[0, 3])
-    yaw = np.arctan2(reference[1, 0], reference[0, 0]) + pan
-    pose = np.zeros((*yaw.shape, 4, 4))
-    pose[..., 0, 0], pose[..., 1, 1] = np.cos(yaw), -np.cos(yaw)
-    pose[..., 0, 1] = pose[..., 1, 0] = np.sin(yaw)
-    pose[..., 2, 2], pose[..., 3, 3] = -1, 1
-    pose[..., :3, 3] = position
-    return pose
+    xp = namespace(position)
+    pan = xp.arctan2(position[..., 1], position[..., 0]) - np.arctan2(reference[1, 3], reference[0, 3])
+    yaw = (np.arctan2(reference[1, 0], reference[0, 0]) + pan)[..., None, None]
+    pose = xp.cos(yaw) * _DOWN_COSINE + xp.sin(yaw) * _DOWN_SINE + np.diag([0.0, 0, -1, 1])
+    return pose + (position @ np.eye(3, 4))[..., None] * np.array([0.0, 0, 0, 1])
 
 
 def pose_error(

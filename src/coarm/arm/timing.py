@@ -18,6 +18,7 @@ SEVERE_JERK = 0.5  # the share of the cell's jerk limit above which a joint's co
 _SPEED_USED, _TOOL_SPEED_USED, _ACCELERATION_USED = 0.99, 0.95, 0.92
 _SPARE_MARGIN = 1.4  # times the guard's own, for the curve of the stop that it checks
 _CRAWL = 2e-3  # rad/s
+_GRAZE = 0.004  # metres
 
 
 class Timed(NamedTuple):
@@ -28,14 +29,19 @@ class Timed(NamedTuple):
     speeds: Float[Array, "points"]
     times: Float[Array, "points"]
     is_clear: Bool[Array, ""]  # at its points
+    grazes: Bool[Array, ""]  # between them it may come so near something that the guard stops it
     hindrance: Float[Array, ""]  # about the seconds lost by slowing down near things
 
 
 def gentle(limits: Limits) -> Limits:
     """The limits within which no jerk is severe."""
-    acceleration = min(_ACCELERATION_USED * limits.acceleration, np.sqrt(limits.speed.min() * limits.jerk) / 2)
+    acceleration = min(
+        _ACCELERATION_USED * limits.acceleration, np.sqrt(limits.speed.min() * limits.jerk) / 2
+    )
     jerk = 0.95 * SEVERE_JERK * limits.jerk
-    return eqx.tree_at(lambda it: (it.acceleration, it.jerk), limits, (np.array(acceleration), np.array(jerk)))
+    return eqx.tree_at(
+        lambda it: (it.acceleration, it.jerk), limits, (np.array(acceleration), np.array(jerk))
+    )
 
 
 def smoothing_knots(limits: Limits) -> int:
@@ -62,12 +68,12 @@ def time_path(limiter: Limiter, limits: Limits, path: Float[Array, "points 6"], 
         jnp.minimum((fastest + _CRAWL) / abs(tangents), jnp.sqrt(limits.acceleration / abs(bends))).min(-1),
         _TOOL_SPEED_USED * limits.tool_speed / tool_rate,
     )
-    is_clear, guarded = _guard_speeds(limiter, steps, lengths, tangents, frames)
+    is_clear, grazes, guarded = _guard_speeds(limiter, steps, lengths, tangents, frames)
     caps = pace * jnp.stack([jnp.minimum(unhindered, guarded), unhindered])
     speeds = jax.vmap(lambda cap: _reachable_speeds(limits, cap, lengths, tangents, bends))(caps)
     seconds = 2 * lengths / (speeds[:, 1:] + speeds[:, :-1])
     times = jnp.pad(seconds[0].cumsum(), (1, 0))
-    return Timed(path, tangents, speeds[0], times, is_clear, times[-1] - seconds[1].sum())
+    return Timed(path, tangents, speeds[0], times, is_clear, grazes, times[-1] - seconds[1].sum())
 
 
 def joints_at_times(timed: Timed, times: Float[Array, "times"]) -> Float[Array, "times 6"]:
@@ -85,7 +91,7 @@ def joints_at_times(timed: Timed, times: Float[Array, "times"]) -> Float[Array, 
 
 def _guard_speeds(
     limiter: Limiter, steps: Array, lengths: Array, tangents: Array, frames: Array
-) -> tuple[Bool[Array, ""], Float[Array, "points"]]:
+) -> tuple[Bool[Array, ""], Bool[Array, ""], Float[Array, "points"]]:
     """The guard wants a margin that grows with speed, and room for a stop straight ahead."""
     collision, limits = limiter.collision, limiter.limits
     ends = collision.ends(frames)
@@ -97,13 +103,19 @@ def _guard_speeds(
         return jnp.concatenate([rates, rates[-1:]])
 
     closing, falling = ahead(collision.closing(steps, jnp.diff(ends, axis=0))), ahead(gaps[:-1] - gaps[1:])
-    slack = jnp.maximum(gaps - jnp.where(falling < 0, jnp.minimum(limits.clearance, gaps / 2), limits.clearance), 0)
+    # A gap that falls and then rises is least between two points.
+    dips = jnp.maximum(falling[:-2] - falling[1:-1], 0) * (lengths[1:] + lengths[:-1])[:, None] / 4
+    gaps = gaps - jnp.pad(dips, ((1, 1), (0, 0)))
+    grazes = (gaps < jnp.minimum(limits.clearance + _GRAZE, jnp.minimum(gaps[0], gaps[-1]) - 1e-4)).any()
+    slack = jnp.maximum(
+        gaps - jnp.where(falling < 0, jnp.minimum(limits.clearance, gaps / 2), limits.clearance), 0
+    )
     falling = jnp.maximum(falling, 0)
     margin = _SPARE_MARGIN * closing * DECISION_PERIOD / CHECKS_PER_SEGMENT / 2
     linear = margin + falling * limits.acceleration / limits.jerk
     square = falling * abs(tangents).max(axis=-1, keepdims=True) / (2 * limits.acceleration)
     speeds = 2 * slack / (linear + jnp.sqrt(linear**2 + 4 * square * slack) + 1e-9)
-    return is_clear, jnp.where(closing > 1e-6, speeds, jnp.inf).min(axis=-1) + _CRAWL
+    return is_clear, grazes, jnp.where(closing > 1e-6, speeds, jnp.inf).min(axis=-1) + _CRAWL
 
 
 def _reachable_speeds(limits: Limits, caps: Array, lengths: Array, tangents: Array, bends: Array) -> Array:
@@ -112,7 +124,9 @@ def _reachable_speeds(limits: Limits, caps: Array, lengths: Array, tangents: Arr
     def sweep(caps: Array, lengths: Array, tangents: Array, bends: Array) -> Array:
         def step(square: Array, here: tuple) -> tuple[Array, Array]:
             cap, span, *ends = here
-            spare = [(limits.acceleration - jnp.sign(t) * b * square) / abs(t) for t, b in (ends[:2], ends[2:])]
+            spare = [
+                (limits.acceleration - jnp.sign(t) * b * square) / abs(t) for t, b in (ends[:2], ends[2:])
+            ]
             square = jnp.minimum(cap, square + 2 * span * jnp.maximum(jnp.minimum(*spare).min(), 0))
             return square, square
 

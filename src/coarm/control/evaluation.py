@@ -24,7 +24,7 @@ Decide = Callable[[Array, Array, Array], tuple[Array, Array]]  # a batch of `Rea
 class Episodes(NamedTuple):
     """One row an episode, and one column a servo step."""
 
-    goals: Float[Array, "episodes 3"]
+    goals: Float[Array, "episodes *steps 3"]
     motion: Motion
     commanded: Float[Array, "episodes steps 6"]
     refused: Bool[Array, "episodes decisions"]
@@ -53,12 +53,16 @@ def standard_episodes(
 ) -> Iterator[Episodes]:
     """Batch after batch, so that memory does not grow with the count."""
     for first in range(0, count, BATCH):
-        # Training draws from `seed` alone, so these episodes are unseen whatever the seed.
-        random = np.random.default_rng([seed, 1 + first // BATCH])
+        random = batch_random(seed, first)
         size = min(BATCH, count - first)
         starts = draw_starts(cell, random, size)
         chosen = draw_goals(cell, random, size) if goals is None else goals[first : first + size]
         yield play(cell, decide, starts, chosen, random)
+
+
+def batch_random(seed: int, first: int) -> np.random.Generator:
+    """Training draws from `seed` alone, so these episodes are unseen whatever the seed."""
+    return np.random.default_rng([seed, 1 + first // BATCH])
 
 
 def play(
@@ -68,20 +72,34 @@ def play(
     goals: Float[Array, "episodes 3"],
     random: np.random.Generator,
 ) -> Episodes:
+    count, decisions = len(starts), iter(range(EPISODE_STEPS))
+
+    def steer(plans: Array, measured: Array) -> tuple[Array, ...] | None:
+        if next(decisions, None) is None:
+            return None
+        return tuple(np.asarray(part)[:count] for part in decide(*map(_filled, (plans, measured, goals))))
+
+    return Episodes(goals, *drive_arms(cell, steer, starts, random))
+
+
+def drive_arms(
+    cell: Cell,
+    steer: Callable[[Array, Array], tuple[Array, ...] | None],
+    starts: Float[Array, "episodes 6"],
+    random: np.random.Generator,
+) -> tuple[Motion, Array, Array]:
+    """`steer` turns plans and measured joints into new plans and refusals, until it gives None."""
     count = len(starts)
     arms = Arms(cell, starts, Mismatch.draw(random, count))
     plans = cell.limiter.at_rest(starts)
     times = np.arange(1, SERVO_STEPS + 1) * TIMESTEP
     periods = []
-    for _ in range(EPISODE_STEPS):
-        measured = arms.joints + random.normal(0, JOINT_NOISE, (count, 6))
-        plans, refused = (
-            np.asarray(part)[:count] for part in decide(*map(_filled, (plans, measured, goals)))
-        )
+    while decided := steer(plans, arms.joints + random.normal(0, JOINT_NOISE, (count, 6))):
+        plans, refused = decided
         targets = sample(plans, times)
         periods.append((targets, refused[:, None], *arms.follow(targets)))
     commanded, refused, *motion = (np.concatenate(part, axis=1) for part in zip(*periods, strict=True))
-    return Episodes(goals, Motion(*motion), commanded, refused)
+    return Motion(*motion), commanded, refused
 
 
 def score(cell: Cell, episodes: Episodes) -> Scores:

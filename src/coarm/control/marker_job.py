@@ -51,7 +51,8 @@ class MarkerJob:
             progress.fault = self.carry.do(mover)
             progress.placed = progress.fault is None
             return
-        mover.go_home(limiter=self.around_box.limiter)
+        with _guarded_by(mover, self.around_box):
+            self.reacher.go_home(mover)
         # A dark room or a covered lens hides a marker too.
         if progress.hidden and is_in_view is not None and not is_in_view():
             progress.hidden = None

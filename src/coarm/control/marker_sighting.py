@@ -40,14 +40,22 @@ def sight_marker(lookout: Lookout, marker_id: int, joints: np.ndarray) -> Sighti
     poses = base_from_camera @ seen
     pose = poses[poses[:, 2, 2].argmax()]
     pose[:3, 3] = poses[:, :3, 3].mean(axis=0)
-    if (depth := lookout.cell.table.height - pose[2, 3]) > MAX_OFFSET:
-        raise InputError(
-            f"marker {marker_id} comes out at {format_point(pose[:3, 3])}, {depth * 1000:.0f} mm "
-            "under the table. Check camera.marker_size against the print, and table.height."
-        )
+    _require_above_table(lookout, marker_id, pose[:3, 3])
     if (tilt_deg := np.degrees(np.arccos(min(pose[2, 2], 1)))) > MAX_TILT_DEG:
         raise CoarmError(f"marker {marker_id} is tilted by {tilt_deg:.0f} degrees. Lay it flat and face up.")
     return Sighting(marker_id, pose, located[0].size)
+
+
+def marker_position(lookout: Lookout, frame: Frame, marker_id: int) -> np.ndarray | None:
+    """In the base frame, by one frame of a fixed camera. None if that does not show it."""
+    matches = [marker for marker in _markers(frame, lookout) if marker.id == marker_id]
+    if not matches:
+        return None
+    base_from_camera = lookout.pose.matrix
+    located = _locate(frame, lookout, marker_id, base_from_camera[2, :3], matches)
+    position = (base_from_camera @ located.camera_from_object)[:3, 3]
+    _require_above_table(lookout, marker_id, position)
+    return position
 
 
 def is_in_view(lookout: Lookout, marker_id: int) -> bool:
@@ -57,12 +65,22 @@ def is_in_view(lookout: Lookout, marker_id: int) -> bool:
     )
 
 
+def _require_above_table(lookout: Lookout, marker_id: int, position: np.ndarray) -> None:
+    if (depth := lookout.cell.table.height - position[2]) > MAX_OFFSET:
+        raise InputError(
+            f"marker {marker_id} comes out at {format_point(position)}, {depth * 1000:.0f} mm "
+            "under the table. Check camera.marker_size against the print, and table.height."
+        )
+
+
 def _markers(frame: Frame, lookout: Lookout) -> list[Marker]:
     return find_markers(frame.require_color(), lookout.cell.camera.dictionary, frame.intrinsics)
 
 
-def _locate(frame: Frame, lookout: Lookout, marker_id: int, up: np.ndarray) -> MarkerPose:
-    matches = [marker for marker in _markers(frame, lookout) if marker.id == marker_id]
+def _locate(
+    frame: Frame, lookout: Lookout, marker_id: int, up: np.ndarray, matches: list[Marker] | None = None
+) -> MarkerPose:
+    matches = matches or [marker for marker in _markers(frame, lookout) if marker.id == marker_id]
     if len(matches) != 1:
         shown = [f"{marker.id} ({marker.dictionary})" for marker in find_markers(frame.require_color())]
         fault = (

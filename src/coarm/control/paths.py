@@ -24,6 +24,10 @@ class PathBlocked(CoarmError):
     """There is no clear way. The arm is at rest, and may be given another move."""
 
 
+class Stalled(CoarmError):
+    """A policy does not get to its goal. The arm is at rest."""
+
+
 def joint_line(start: np.ndarray, end: np.ndarray) -> Path:
     return np.linspace(start, end, int(np.abs(end - start).max() / SPACING) + 2)
 

@@ -9,8 +9,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from coarm.arm.arrays import Array
+from coarm.arm.inverse import pose_error
 from coarm.cell.cell import Cell
-from coarm.cell.reachability import describe, joints_at
+from coarm.cell.reachability import describe
 from coarm.compiling import jit
 from coarm.control.follower import Follower, compile_for
 from coarm.control.mover import Mover
@@ -23,6 +24,7 @@ from coarm.robots.state import RobotStopped, State
 from coarm.robots.world import World
 from coarm.tasks.reach.episodes import EPISODE_STEPS, HOLD_STEPS, START_SPREAD
 from coarm.tasks.reach.task import TILT_DEG, TOLERANCE
+from coarm.tasks.route.goals import goal_poses, joints_for
 
 # The policy is let go once it has held the goal as long as evaluation asks, or sooner if it is well inside.
 _WELL_INSIDE, _SHORT_HOLD = 0.4, 8
@@ -43,30 +45,54 @@ class Aim(NamedTuple):
     tilt_deg: float = TILT_DEG
 
     def judge(self, cell: Cell, joints: np.ndarray, goal: np.ndarray, seconds: float = 0.0) -> Outcome:
-        position, axis = cell.kinematics.tool(cell.kinematics.frames(joints))
-        error = float(np.linalg.norm(position - goal))
-        tilt_deg = float(np.degrees(np.arctan2(np.hypot(axis[0], axis[1]), -axis[2])))
-        return Outcome(
-            goal, error <= self.tolerance and tilt_deg <= self.tilt_deg, 1000 * error, tilt_deg, seconds
-        )
+        """For a goal that is a 4x4 pose, the tool's whole rotation from it counts as tilt."""
+        frames = cell.kinematics.frames(joints)
+        position, axis = cell.kinematics.tool(frames)
+        error, tilt = float(np.linalg.norm(position - position_of(goal))), np.arccos(np.clip(-axis[2], -1, 1))
+        if np.ndim(goal) == 2:
+            tilt = np.linalg.norm(pose_error(cell.kinematics, frames, goal)[3:])
+        tilt_deg = float(np.degrees(tilt))
+        reached = error <= self.tolerance and tilt_deg <= self.tilt_deg
+        return Outcome(position_of(goal), reached, 1000 * error, tilt_deg, seconds)
+
+
+def position_of(goal: np.ndarray) -> np.ndarray:
+    return goal[:3, 3] if np.ndim(goal) == 2 else np.asarray(goal, float)
+
+
+def as_pose(cell: Cell, goal: np.ndarray) -> np.ndarray:
+    return goal if np.ndim(goal) == 2 else goal_poses(cell, position_of(goal)[None])[0]
 
 
 class Reacher(Protocol):
+    starts_anywhere: bool  # or the arm goes home between goals
+
+    def go_home(self, mover: Mover) -> None: ...
+
     def reach(self, mover: Mover, goal: np.ndarray) -> Outcome:
-        """The arm then holds still, on the goal or wherever it got to."""
+        """A position, or a 4x4 pose. The arm then holds still, on the goal or wherever it got to."""
 
 
-class IkReacher:
+class _FromHome:
+    starts_anywhere = False
+
+    def go_home(self, mover: Mover) -> None:
+        mover.go_home()
+
+
+class IkReacher(_FromHome):
     def __init__(self, aim: Aim) -> None:
         self._aim = aim
 
     def reach(self, mover: Mover, goal: np.ndarray) -> Outcome:
         began = mover.robot.read().time
-        mover.move_joints(joints_at(mover.cell, goal), name=f"reach {describe(goal)}")
+        mover.move_joints(
+            joints_for(mover.cell, as_pose(mover.cell, goal)), name=f"reach {describe(position_of(goal))}"
+        )
         return self._aim.judge(mover.cell, mover.state.joints, goal, mover.state.time - began)
 
 
-class PolicyReacher:
+class PolicyReacher(_FromHome):
     """With `twin`, the policy sees a MuJoCo arm that gets the same commands, and never the robot."""
 
     def __init__(
@@ -98,7 +124,7 @@ class PolicyReacher:
         return np.asarray(proposal)
 
     def reach(self, mover: Mover, goal: np.ndarray) -> Outcome:
-        goal = np.asarray(goal, float)
+        goal = position_of(goal)
         if np.abs(mover.commanded - self._home).max() > START_SPREAD:
             mover.move_joints(self._home, name="go home, where the policy starts")
         mover.begin(f"reach {describe(goal)}", goal)

@@ -30,6 +30,10 @@ class TraceFile:
     def begin(self, move: Move) -> None:
         self._label = (self._label[0] + 1, move.end)
 
+    def aim(self, goal: np.ndarray) -> None:
+        """The present move's goal has moved."""
+        self._label = (self._label[0], goal)
+
     def add(self, steps: Steps) -> None:
         if np.abs(steps.commanded - self._last_command).max() > 1e-9:
             self._last_command, self._changed_at = steps.commanded[-1], steps.times[-1]

@@ -26,13 +26,15 @@ def reach_parts(
     ]
 
 
-def animation(cell: Cell, sample: Episodes) -> str:
+def animation(cell: Cell, sample: Episodes, rows: np.ndarray | None = None) -> str:
     """Each episode is cut a little after the arm has come to rest."""
     joints, goals = [], []
-    for path, goal in zip(sample.motion.joints[:_SHOWN, ::_FRAME_STEPS], sample.goals, strict=False):
+    for row in (range(len(sample.goals)) if rows is None else rows)[:_SHOWN]:
+        path = sample.motion.joints[row, ::_FRAME_STEPS]
         moving = np.flatnonzero(np.abs(path - path[-1]).max(axis=1) > 0.003)
         joints.append(path[: moving.max(initial=0) + 15])
-        goals.append(np.tile(goal, (len(joints[-1]), 1)))
+        goal = np.broadcast_to(sample.goals[row], sample.motion.tool_position[row].shape)
+        goals.append(goal[::_FRAME_STEPS][: len(joints[-1])])
     frames = np.concatenate(joints)
     return arm_animation(cell, frames, np.concatenate(goals), len(frames) * _FRAME_STEPS * TIMESTEP)
 

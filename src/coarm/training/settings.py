@@ -10,7 +10,7 @@ from coarm.documents import validated
 from coarm.learn.apg import APG
 from coarm.learn.ddpg import DDPG
 from coarm.learn.sac import SAC
-from coarm.tasks.reach.task import TILT_DEG, TOLERANCE
+from coarm.tasks.reach.task import TILT_DEG, TILTS_DEG, TOLERANCE, TOLERANCES
 
 LEARNERS: dict[str, Any] = {"apg": APG, "sac": SAC, "ddpg": DDPG}
 
@@ -109,8 +109,8 @@ class ReachSettings(TaskSettings):
     # Gradients through the model keep the tool upright with little urging. With more, it dares not move.
     DEFAULTS: ClassVar = merged(TaskSettings.DEFAULTS, {"apg": {"rewards": {"tilt": 0.3, "clearance": 2.0}}})
 
-    tolerance: float = Field(TOLERANCE, ge=1e-5, le=1)
-    tilt_deg: float = Field(TILT_DEG, ge=1e-3, le=180)
+    tolerance: float = Field(TOLERANCE, ge=TOLERANCES[0], le=TOLERANCES[1])
+    tilt_deg: float = Field(TILT_DEG, ge=TILTS_DEG[0], le=TILTS_DEG[1])
     rewards: dict[str, float] = Field({})  # weights, by the name of the term
 
     @model_validator(mode="before")

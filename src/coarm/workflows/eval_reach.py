@@ -5,7 +5,7 @@ import functools
 import threading
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import jax
 import numpy as np
@@ -95,28 +95,36 @@ def measure(
             if not batches:
                 sample = batch
             if file:
-                file.write(b"" if batches else HEADER)
-                file.writelines(trace_rows(batch.trace(row, done + row)) for row in range(len(batch.goals)))
+                write_traces(file, batch, done)
             batches.append(score(cell, batch))
             show(done + len(batch.goals), "")
 
     scores = Scores(*map(np.concatenate, zip(*batches, strict=True)))
-    succeeded = scores.successes(tolerance, tilt_deg)
-    summary = ReachEvaluation(
+    summary = summarise(cell, scores, tolerance, tilt_deg)
+    return Measured(summary, scores, scores.successes(tolerance, tilt_deg), sample)
+
+
+def write_traces(file: IO[bytes], batch: Episodes, first: int) -> None:
+    file.write(b"" if first else HEADER)
+    file.writelines(trace_rows(batch.trace(row, first + row)) for row in range(len(batch.goals)))
+
+
+def summarise(cell: Cell, scores: Scores, tolerance: float, tilt_deg: float) -> ReachEvaluation:
+    succeeded, episodes = scores.successes(tolerance, tilt_deg), len(scores.error)
+    return ReachEvaluation(
         arm=cell.arm_name,
         episodes=episodes,
         success_rate=float(succeeded.mean()),
         confidence_interval=confidence_interval(int(succeeded.sum()), episodes),
         tolerance=tolerance,
         tilt_deg=tilt_deg,
-        error_mm=_spread(1000 * scores.error),
-        tilt_error_deg=_spread(scores.tilt_deg),
-        shake_mm=_spread(1000 * scores.shake),
+        error_mm=spread(1000 * scores.error),
+        tilt_error_deg=spread(scores.tilt_deg),
+        shake_mm=spread(1000 * scores.shake),
         collisions=int(scores.contact.sum()),
         guard_rate=float(scores.guard_rate.mean()),
     )
-    return Measured(summary, scores, succeeded, sample)
 
 
-def _spread(values: np.ndarray) -> dict[str, float]:
+def spread(values: np.ndarray) -> dict[str, float]:
     return dict(zip(("median", "p99", "max"), np.percentile(values, [50, 99, 100]).tolist(), strict=True))

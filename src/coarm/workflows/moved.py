@@ -1,10 +1,14 @@
 """How a command that moves a robot ends."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from coarm.control.paths import PathBlocked, Stalled
 from coarm.control.reacher import Outcome
 from coarm.control.session import Session
+from coarm.errors import CoarmError, InputError
 from coarm.workflows.result import Result
 
 _LISTED = 10
@@ -49,6 +53,17 @@ class Moved(Result):
             f"{name}: {path}" for name, path in (("Trace", self.trace), ("Report", self.report)) if path
         ]
         return "\n".join(lines)
+
+
+@contextmanager
+def rehearsing(advice: str = "") -> Iterator[None]:
+    """Around a rehearsal: what stops the twin has not moved the arm."""
+    try:
+        yield
+    except PathBlocked as error:
+        raise InputError(f"nothing has moved, since in the twin {error} {advice}".strip()) from error
+    except Stalled as error:
+        raise CoarmError(f"nothing has moved, since in the twin {error}") from error
 
 
 def conclude(session: Session, outcomes: list[Outcome], stop_reason: str | None) -> Moved:

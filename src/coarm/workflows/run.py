@@ -3,24 +3,28 @@
 import functools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from coarm.cell.cell import Cell
 from coarm.cell.loading import load_cell
-from coarm.cell.reachability import describe, require_goals
+from coarm.cell.reachability import describe
+from coarm.control.motion.route_reacher import RouteReacher
 from coarm.control.mover import Mover
-from coarm.control.paths import PathBlocked
 from coarm.control.reacher import Aim, IkReacher, Outcome, PolicyReacher, Reacher, require_same_arm
 from coarm.control.session import Session, open_session
 from coarm.errors import CoarmError, InputError
 from coarm.runs.folder import Run
-from coarm.tables import read_columns
-from coarm.workflows.moved import conclude
+from coarm.workflows.moved import conclude, rehearsing
+from coarm.workflows.reach_goals import poses_of, read_goals
 from coarm.workflows.result import Result
 
+if TYPE_CHECKING:
+    from coarm.workflows.reach_policy import ReachPolicy
+
 MAX_GOALS = 1000
+ABOVE = 0.06
 
 
 def run(
@@ -30,8 +34,12 @@ def run(
     robot: str | None = None,
     goal: tuple[tuple[float, float, float], ...] = (),
     goals: Path | None = None,
+    direction: tuple[float, float, float] | None = None,
+    turn_deg: float | None = None,
     marker: int | None = None,
-    above: float = 0.06,
+    follow: bool = False,
+    seconds: float | None = None,
+    above: float | None = None,
     grip: bool = False,
     place: tuple[float, float, float] | None = None,
     objects: Literal["cubes", "mixed", "novel"] | None = None,
@@ -53,10 +61,14 @@ def run(
     Args:
         run: The folder that `coarm train` made.
         robot: sim, ur://HOST, ros2:// or ros2://NAMESPACE. Left out: the cell's robot.address.
-        goal: X Y Z in the controller's base frame. Repeat it for several: the arm goes home between them.
-        goals: A CSV file of goals, with the columns x,y,z.
+        goal: X Y Z in the controller's base frame. Repeat it for several.
+        goals: A CSV file of goals, with the columns x,y,z, and if you like dx,dy,dz and turn_deg.
+        direction: DX DY DZ along which the tool points at each goal, within 45 degrees of down.
+        turn_deg: The tool's turn about that direction. At 0, its x axis lies along the base's.
         marker: In place of a goal: see this marker, reach above it, check that the arm hides it, go home.
-        above: How far above the marker.
+        follow: Stay above the marker as it moves, until it leaves the workspace
+        seconds: or this time is up. Left out: 20.
+        above: How far above the marker. Left out: 0.06, or 0.25 with --follow.
         grip: Also pick up the box that the marker is on,
         place: and let go of it with the tool at X Y Z, or where it touches down on the way. A pick
             policy takes all objects there.
@@ -73,6 +85,11 @@ def run(
         out: A new folder for the trace and the report. Left out: one in runs/.
     """
     trained = Run.open(run)
+    oriented = direction is not None or turn_deg is not None
+    if (follow and (marker is None or grip or place or twin or home)) or (seconds is not None and not follow):
+        raise InputError("--follow goes with --marker and --seconds, and not with --grip, --twin or --home.")
+    if oriented and not (len(goal) or goals):
+        raise InputError("--direction and --turn-deg go with --goal or --goals.")
     present = trained.cell() if cell is None else load_cell(cell)
     if trained.kind == "pick":
         from coarm.workflows.run_pick import run_pick
@@ -89,23 +106,31 @@ def run(
     require_same_arm(trained.cell(), present)
     if twin and ik:
         raise InputError("give --twin or --ik, not both: --ik uses no policy.")
-    trained.require_kind("reach")
+    from coarm.workflows.reach_policy import ReachPolicy  # slow to import, and a refusal should be quick
+
+    policy = ReachPolicy.open(trained, present)
+    if twin and policy.is_routed:
+        raise InputError("leave out --twin: a route is planned whole, so the twin would command the same.")
     if marker is not None and not (len(goal) or goals):
+        from coarm.workflows.run_follow import run_follow
         from coarm.workflows.run_marker import run_marker
 
-        reacher_for = functools.partial(choose_reacher, trained, twin=twin, ik=ik)
-        return run_marker(
-            marker, present, reacher_for, robot, above, grip, place, speed=speed, yes=yes, step=step, out=out
-        )
+        options = {"speed": speed, "yes": yes, "step": step, "out": out}
+        if follow:
+            return run_follow(marker, policy, robot, above, seconds, ik, **options)
+        reacher_for = functools.partial(choose_reacher, policy, twin=twin, ik=ik)
+        above = ABOVE if above is None else above
+        return run_marker(marker, present, reacher_for, robot, above, grip, place, **options)
     if marker is not None or grip or place is not None:
         raise InputError("give --marker or goals, not both. --grip and --place go with --marker.")
-    points = _goals(present, goal, goals, may_be_none=home)
+    rows = _goal_rows(goal, goals, direction, turn_deg, may_be_none=home)
+    points = poses_of(present, rows, str(goals or "--goal"), policy.is_routed or ik) if len(rows) else rows
 
     outcomes: list[Outcome] = []
     stop_reason = None
     with open_session(robot, present, speed=speed, yes=yes, step=step, out=out) as session:
         try:
-            reacher = choose_reacher(trained, session.cell, twin=twin, ik=ik)
+            reacher = choose_reacher(policy, session.cell, twin=twin, ik=ik)
             intent = _rehearse(session, reacher, points, home)
             _visit(session.start(intent), reacher, points, home, outcomes)
         except InputError:
@@ -116,50 +141,62 @@ def run(
     return conclude(session, outcomes, stop_reason)
 
 
-def choose_reacher(trained: Run, cell: Cell, twin: bool = False, ik: bool = False) -> Reacher:
-    from coarm.training.settings import ReachSettings  # slow to import, and a refusal should be quick
+def choose_reacher(policy: "ReachPolicy", cell: Cell, twin: bool = False, ik: bool = False) -> Reacher:
+    aim = Aim(policy.settings.tolerance, policy.settings.tilt_deg)
+    if ik:
+        return IkReacher(aim)
+    if policy.is_routed:
+        return RouteReacher(policy.in_cell(cell).router(), aim)
+    return PolicyReacher(policy.network, policy.trained, cell, aim, twin)
 
-    settings = trained.settings(ReachSettings)
-    aim = Aim(settings.tolerance, settings.tilt_deg)
-    return IkReacher(aim) if ik else PolicyReacher(trained.policy(), trained.cell(), cell, aim, twin)
 
-
-def _goals(cell: Cell, given: Sequence, file: Path | None, may_be_none: bool) -> np.ndarray:
+def _goal_rows(
+    given: Sequence, file: Path | None, direction: Sequence | None, turn_deg: float | None, may_be_none: bool
+) -> np.ndarray:
+    """As `read_goals` gives them."""
     try:
         points = np.array(given, float, ndmin=2) if len(given) else np.empty((0, 3))
     except ValueError:
         points = np.empty(0)
     if points.shape[1:] != (3,):
         raise InputError("--goal takes three numbers: X Y Z.")
-    if file is not None:
-        if len(points):
-            raise InputError("give --goal or --goals, not both.")
-        points = read_columns(file, ("x", "y", "z"))
-    if len(points) > MAX_GOALS:
-        raise InputError(f"there are {len(points):,} goals, and one run takes {MAX_GOALS:,} at most.")
-    if len(points):
-        require_goals(cell, points, str(file or "--goal"))
-    elif not may_be_none:
+    if file is not None and len(points):
+        raise InputError("give --goal or --goals, not both.")
+    rows = np.pad(points, ((0, 0), (0, 4)), constant_values=np.nan) if file is None else read_goals(file)
+    if len(rows) > MAX_GOALS:
+        raise InputError(f"there are {len(rows):,} goals, and one run takes {MAX_GOALS:,} at most.")
+    if not (len(rows) or may_be_none):
         raise InputError("say where to go: --goal X Y Z, --goals CSV, --marker ID or --home.")
-    return points
+    for flag, value, columns in (
+        ("--direction", direction, rows[:, 3:6]),
+        ("--turn-deg", turn_deg, rows[:, 6:]),
+    ):
+        if value is None:
+            continue
+        if np.size(value) != columns.shape[1] or not np.isfinite(value).all():
+            raise InputError(
+                f"{flag} takes {'three finite numbers' if columns.shape[1] > 1 else 'a finite number'}."
+            )
+        if not np.isnan(columns).all():
+            raise InputError(f"{file} has columns for that already. Leave out {flag}.")
+        columns[:] = value
+    return rows
 
 
 def _visit(mover: Mover, reacher: Reacher, goals: np.ndarray, home: bool, outcomes: list[Outcome]) -> None:
     for index, goal in enumerate(goals):
-        if index:
-            mover.go_home()
+        if index and not reacher.starts_anywhere:
+            reacher.go_home(mover)
         outcomes.append(reacher.reach(mover, goal))
     if home:
-        mover.go_home()
+        reacher.go_home(mover)
 
 
 def _rehearse(session: Session, reacher: Reacher, goals: np.ndarray, home: bool) -> str:
     """What the arm will do, in words."""
     outcomes: list[Outcome] = []
-    try:
+    with rehearsing("Jog the arm nearer home."):
         session.rehearse(lambda mover: _visit(mover, reacher, goals, home, outcomes))
-    except PathBlocked as error:
-        raise InputError(f"nothing has moved, since in the twin {error} Jog the arm nearer home.") from error
     missed = [outcome for outcome in outcomes if not outcome.reached]
     if missed and session.robot.identity.real:
         raise CoarmError(

@@ -10,18 +10,17 @@ import numpy as np
 from coarm.cell.cell import Cell
 from coarm.cell.reachability import describe, require_goals
 from coarm.control.camera_guards import cell_with_box
-from coarm.control.camera_lookout import Lookout, camera_source, open_lookout
+from coarm.control.camera_lookout import Lookout, camera_source
 from coarm.control.marker_carry import Carry
 from coarm.control.marker_job import MarkerJob, MarkerProgress, onto_line_of_sight
 from coarm.control.marker_sighting import Sighting, is_in_view, sight_marker
-from coarm.control.paths import PathBlocked
 from coarm.control.reacher import Reacher
 from coarm.control.session import Session, open_session
 from coarm.errors import CoarmError, InputError, require_range
 from coarm.robots.cameras.scenery import CameraScenery, Marked, sample_marker
 from coarm.robots.connect import SIM
 from coarm.vision.poses import format_point
-from coarm.workflows.moved import Moved, conclude
+from coarm.workflows.moved import Moved, conclude, rehearsing
 
 _UNMOVED = 0.005
 
@@ -61,7 +60,7 @@ def run_marker(
     progress, seen = MarkerProgress(), None
     with open_session(robot, cell, scenery=stand_ins, **session_options) as session:
         try:
-            with _lookout(session, stand_ins) as lookout:
+            with session_lookout(session, stand_ins) as lookout:
                 seen = sight_marker(lookout, marker, session.robot.read().joints)
                 job = _plan(lookout, seen, above, place, reacher_for)
                 mover = session.start(_rehearse(session, job, seen), grips=grip)
@@ -103,13 +102,13 @@ def _require_grip_options(cell: Cell, grip: bool, place: Sequence[float] | None)
 
 
 @contextlib.contextmanager
-def _lookout(session: Session, stand_ins: list[CameraScenery]) -> Iterator[Lookout]:
+def session_lookout(session: Session, stand_ins: list[CameraScenery]) -> Iterator[Lookout]:
     """`sim` has a camera of its own, which needs no calibration."""
     if stand_ins:
         camera = stand_ins[0].camera
         yield Lookout(camera, session.cell, camera.pose, camera.capture().require_color())
     else:
-        with open_lookout(session.cell, camera_source(session.cell, session.robot)) as lookout:
+        with opensession_lookout(session.cell, camera_source(session.cell, session.robot)) as lookout:
             yield lookout
 
 
@@ -138,12 +137,10 @@ def _rehearse(session: Session, job: MarkerJob, seen: Sighting) -> str:
     cell, progress = session.cell, MarkerProgress()
     x, y, z = seen.position
     box = Marked(0, x, y, z - cell.table.height, np.arctan2(*seen.pose[1::-1, 0]))
-    try:
+    with rehearsing():
         session.rehearse(
             lambda mover: job.do(mover, progress), [CameraScenery(cell, [box])] if job.carry else []
         )
-    except PathBlocked as error:
-        raise InputError(f"nothing has moved, since in the twin {error}") from error
     (outcome,) = progress.outcomes
     if session.robot.identity.real and (progress.fault or not outcome.reached):
         missed = f"the arm ended {outcome.error_mm:.1f} mm from the goal. Train for this cell, or use --ik."

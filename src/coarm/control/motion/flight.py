@@ -15,13 +15,13 @@ from coarm.cell.cell import Cell
 from coarm.compiling import jit
 from coarm.control.paths import PathBlocked
 from coarm.robots.protocol import Plan, advanced, is_at_rest
-
-UNHINDERED = 0.05  # seconds that a path may lose near things, and still be taken without a look at others
+from coarm.tasks.route.goals import joints_for
 
 _POINTS = 40
 _OFF_COURSE = 0.004  # radians
 _ARRIVED = 1e-5
-_ATTEMPTS = 4
+_GRAZE_SECONDS = 1.0
+_PACES = (1.0, 0.8, 0.4, 0.15)  # of each attempt
 
 
 def spread(points: int = _POINTS) -> np.ndarray:
@@ -60,7 +60,7 @@ class Flight:
         return proposal, bool(flags[0]), bool(flags.any())
 
     def decisions(self, timed: Timed) -> int:
-        return int(np.ceil(seconds(timed) / DECISION_PERIOD)) + self._knots - 1
+        return int(np.ceil(np.asarray(timed.times)[-1] / DECISION_PERIOD)) + self._knots - 1
 
     def compile(self, points: int = _POINTS) -> None:
         home = self.cell.home
@@ -68,13 +68,18 @@ class Flight:
         jax.block_until_ready(self.step(timed, self.cell.limiter.at_rest(home), 1))
 
 
-def seconds(timed: Timed) -> float:
-    """Infinite for a path that is not clear."""
-    return float(np.asarray(timed.times)[-1]) if np.asarray(timed.is_clear) else np.inf
+def cost(timed: Timed) -> float:
+    """Seconds, and more for the risk of a graze. Infinite for a path that is not clear."""
+    if not np.asarray(timed.is_clear):
+        return np.inf
+    return float(np.asarray(timed.times)[-1] + _GRAZE_SECONDS * np.asarray(timed.grazes))
 
 
-def is_unhindered(timed: Timed) -> bool:
-    return bool(np.asarray(timed.is_clear) and np.asarray(timed.hindrance) < UNHINDERED)
+def is_good(timed: Timed, hindrance: float = 0.05) -> bool:
+    """Whether to take it without a look at others: it is well clear, and loses few seconds near things."""
+    return bool(
+        np.asarray(timed.is_clear) & ~np.asarray(timed.grazes) & (np.asarray(timed.hindrance) < hindrance)
+    )
 
 
 class Planner(Protocol):
@@ -95,7 +100,7 @@ PilotFor = Callable[[np.ndarray], Pilot]  # from the goal's pose
 
 
 class PathPilot:
-    """Plans from rest, and flies the path. If the guard turns it off that, it stops and plans again, slower."""
+    """Plans from rest, and flies the path. Turned off that by the guard, it stops and tries slower."""
 
     def __init__(self, planner: Planner, goal_joints: np.ndarray) -> None:
         self._planner, self._goal = planner, goal_joints
@@ -109,12 +114,16 @@ class PathPilot:
         if self._timed is None:
             if not is_at_rest(plan[1:]):
                 return advanced(plan, 1), False
-            if self._attempts == _ATTEMPTS:
+            if self._attempts == len(_PACES):
                 raise PathBlocked("the arm has stalled: the limiter allows no further move towards the goal.")
-            self._timed = self._planner.plan(plan[3].astype(float), self._goal, 0.5**self._attempts)
+            self._timed = self._planner.plan(plan[3].astype(float), self._goal, _PACES[self._attempts])
             self._number, self._last, self._attempts = 0, flight.decisions(self._timed), self._attempts + 1
         self._number += 1
         proposal, refused, off_course = flight.step(self._timed, plan, self._number)
         if off_course or self._number > self._last + 20:
             self._timed, self._last = None, 0
         return proposal, refused
+
+
+def path_pilots(planner: Planner) -> PilotFor:
+    return lambda pose: PathPilot(planner, joints_for(planner.flight.cell, pose))

@@ -11,7 +11,7 @@ from coarm.arm.arrays import Array
 from coarm.arm.timing import Timed
 from coarm.cell.cell import Cell
 from coarm.compiling import jit
-from coarm.control.motion.flight import Flight, is_unhindered, seconds, spread
+from coarm.control.motion.flight import Flight, cost, is_good, spread
 from coarm.control.paths import PathBlocked
 from coarm.errors import import_extra
 
@@ -47,7 +47,7 @@ class OmplPlanner:
         )
         util.setLogLevel(util.LOG_NONE)
         util.RNG.setSeed(seed + 1)
-        self._cell, self._tuning, self.flight = cell, tuning, Flight(cell, smooth=tuning.connect)
+        self._cell, self.tuning, self.flight = cell, tuning, Flight(cell, smooth=tuning.connect)
         limiter = cell.limiter
 
         def is_clear(joints: Array, ends: Array, margin: Array) -> Array:
@@ -61,21 +61,21 @@ class OmplPlanner:
         self.flight.compile(_POINTS)
 
     def plan(self, start: np.ndarray, goal: np.ndarray, pace: float = 1.0) -> Timed:
-        best = self.flight.straight(start, goal, pace) if self._tuning.connect else None
-        if best is not None and is_unhindered(best):
+        best = self.flight.straight(start, goal, pace) if self.tuning.connect else None
+        if best is not None and is_good(best):
             return best
         # Each attempt asks for less margin, since a goal in a tight place has no way in with all of it.
         for attempt in range(_ATTEMPTS):
-            if (corners := self._search(start, goal, self._tuning.margin / 4**attempt)) is not None:
+            if (corners := self._search(start, goal, self.tuning.margin / 4**attempt)) is not None:
                 timed = self.flight.timed(_resampled(corners), pace)
-                best = timed if best is None else min(best, timed, key=seconds)
-            if best is not None and seconds(best) < np.inf:
+                best = timed if best is None else min(best, timed, key=cost)
+            if best is not None and cost(best) < np.inf:
                 return best
         raise PathBlocked("the planner found no path in its time.")
 
     def _search(self, start: np.ndarray, goal: np.ndarray, margin: float) -> np.ndarray | None:
         """In five joints. The last, which only turns the tool, moves evenly along the way."""
-        base, geometric, tuning, limits = self._base, self._geometric, self._tuning, self._cell.limiter.limits
+        base, geometric, tuning, limits = self._base, self._geometric, self.tuning, self._cell.limiter.limits
         ends, known = np.array([start, goal]), np.array([start, goal, self._cell.home])
         space, bounds = base.RealVectorStateSpace(5), base.RealVectorBounds(5)
         for joint in range(5):
@@ -128,4 +128,6 @@ def _validator(base: Any, information: Any, is_free: Callable[[Any, Any], bool])
 
 def _resampled(corners: np.ndarray) -> np.ndarray:
     along = np.r_[0, np.linalg.norm(np.diff(corners, axis=0), axis=-1).cumsum()]
-    return np.stack([np.interp(spread(_POINTS) * along[-1], along, joint) for joint in corners.T], -1, dtype="f")
+    return np.stack(
+        [np.interp(spread(_POINTS) * along[-1], along, joint) for joint in corners.T], -1, dtype="f"
+    )

@@ -13,14 +13,14 @@ from coarm.arm.limiter import Limiter
 from coarm.arm.timing import Timed
 from coarm.cell.cell import Cell
 from coarm.compiling import jit
-from coarm.control.motion.flight import Flight, is_unhindered, seconds, spread
+from coarm.control.motion.flight import Flight, cost, is_good, spread
 from coarm.control.paths import PathBlocked, joint_line, why_blocked
 from coarm.robots.state import RobotStopped
 from coarm.tasks.route.routes import Bearings, basis, control_points, detours, sense
 
 _WIDER = (1.0, 1.3, 1.8)  # each route is also offered with a wider detour
 _GOOD_ENOUGH = 0.15  # seconds that a route may lose near things
-_CLEAR_ONES_COMPARED = 3
+_CLEAR_ONES_COMPARED = 6
 
 
 class RouteProposer(eqx.Module):
@@ -57,19 +57,18 @@ class Router:
 
     def plan(self, start: np.ndarray, goal: np.ndarray, pace: float = 1.0) -> Timed:
         best = self.flight.straight(start, goal, pace)
-        if is_unhindered(best):
+        if is_good(best):
             return best
         routes, compared = np.asarray(self._propose(start, goal)), 0
         if not np.isfinite(routes).all():
             raise RobotStopped("the policy's output was not a number. It was not sent.")
         for route in routes:
             timed = self.flight.timed(route, pace)
-            best = min(best, timed, key=seconds)
-            if np.asarray(timed.is_clear):
-                compared += 1
-                if compared == _CLEAR_ONES_COMPARED or np.asarray(timed.hindrance) < _GOOD_ENOUGH:
-                    break
-        if seconds(best) == np.inf:
+            best = min(best, timed, key=cost)
+            compared += cost(timed) < np.inf
+            if compared == _CLEAR_ONES_COMPARED or is_good(timed, _GOOD_ENOUGH):
+                break
+        if cost(best) == np.inf:
             reason = why_blocked(self.flight.cell.limiter, joint_line(start, goal)) or "it passes too close"
             raise PathBlocked(f"the policy knows no clear way there. On the straight way, {reason}.")
         return best

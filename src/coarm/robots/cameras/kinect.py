@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 
 from coarm.errors import CoarmError, InputError, import_extra, unknown_name
-from coarm.robots.cameras.protocol import TIMEOUT, WARM_UP, skip_stale
+from coarm.robots.cameras.protocol import TIMEOUT, WARM_UP, newest, skip_stale
 from coarm.vision.depth_units import scaled
 from coarm.vision.frame import Frame
 from coarm.vision.intrinsics import Intrinsics
@@ -41,7 +41,12 @@ class KinectCamera:
         skip_stale(self._read, WARM_UP)
 
     def capture(self) -> Frame:
-        images = skip_stale(self._read)
+        return self._frame(skip_stale(self._read))
+
+    def next_frame(self) -> Frame:
+        return self._frame(newest(self._read))
+
+    def _frame(self, images: Any) -> Frame:
         color = cv2.cvtColor(images.color, cv2.COLOR_BGRA2RGB)
         return Frame(color, scaled(images.transformed_depth, _DEPTH_UNIT), self._lens)
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from coarm.errors import CoarmError, InputError
-from coarm.robots.cameras.protocol import WARM_UP, skip_stale
+from coarm.robots.cameras.protocol import WARM_UP, newest, skip_stale
 from coarm.vision.frame import Frame
 
 
@@ -33,6 +33,9 @@ class OpenCvCamera:
 
     def capture(self) -> Frame:
         return Frame(cv2.cvtColor(skip_stale(self._read) if self.live else self._read(), cv2.COLOR_BGR2RGB))
+
+    def next_frame(self) -> Frame:
+        return Frame(cv2.cvtColor(newest(self._read), cv2.COLOR_BGR2RGB))
 
     def close(self) -> None:
         self._stream.release()

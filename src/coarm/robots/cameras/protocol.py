@@ -17,10 +17,13 @@ LATENCY = 0.3
 WARM_UP = 1.0
 """Seconds for automatic exposure to settle after a camera is opened."""
 _QUEUED_FRAMES = 5  # Drivers hold up to four.
+_AT_ONCE = 0.008  # seconds
 _REPEATS_ALLOWED = 3
 
 
 class Camera(Protocol):
+    """One that queues frames may also offer `next_frame()`, which is quicker, but older by its latency."""
+
     live: bool
     """False for files and videos, which show the past."""
 
@@ -28,6 +31,20 @@ class Camera(Protocol):
         """A frame exposed after this call began, with any depth registered to colour."""
 
     def close(self) -> None: ...
+
+
+def next_frame(camera: Camera) -> Frame:
+    """The next frame to arrive, for following things that move."""
+    return getattr(camera, "next_frame", camera.capture)()
+
+
+def newest(read: Callable[[], Raw]) -> Raw:
+    """A read that returns at once came from the queue. One that had to wait has only just arrived."""
+    for _ in range(_QUEUED_FRAMES):
+        began, raw = time.monotonic(), read()
+        if time.monotonic() - began > _AT_ONCE:
+            break
+    return raw
 
 
 def skip_stale(read: Callable[[], Raw], seconds: float = LATENCY) -> Raw:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from coarm.errors import CoarmError, InputError, import_extra
-from coarm.robots.cameras.protocol import TIMEOUT, WARM_UP, skip_stale
+from coarm.robots.cameras.protocol import TIMEOUT, WARM_UP, newest, skip_stale
 from coarm.vision.depth_units import scaled
 from coarm.vision.frame import Frame
 from coarm.vision.intrinsics import Intrinsics
@@ -33,7 +33,13 @@ class RealSenseCamera:
         skip_stale(self._read, WARM_UP)
 
     def capture(self) -> Frame:
-        frames = self._align.process(skip_stale(self._read))
+        return self._frame(skip_stale(self._read))
+
+    def next_frame(self) -> Frame:
+        return self._frame(newest(self._read))
+
+    def _frame(self, raw: Any) -> Frame:
+        frames = self._align.process(raw)
         color, depth = frames.get_color_frame(), frames.get_depth_frame()
         # The unit is the device's own: 1 mm on most, 0.1 mm on a D405 and 0.25 mm on an L515.
         metres = scaled(np.asarray(depth.get_data()), depth.get_units())

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from coarm.errors import CoarmError, InputError
-from coarm.robots.cameras.protocol import TIMEOUT
+from coarm.robots.cameras.protocol import LATENCY, TIMEOUT
 from coarm.vision.depth_units import scaled, to_metres
 from coarm.vision.frame import Frame
 from coarm.vision.intrinsics_file import intrinsics_from
@@ -19,6 +19,7 @@ TOPICS = {
     "depth": "aligned_depth_to_color/image_raw",
 }
 """Under the namespace, as realsense-ros names them."""
+_QUEUED_MESSAGES = 15  # five on each of three topics
 _SAME_MOMENT = 0.1
 # Each encoding's channels, and which of them are red, green and blue.
 _COLOR_ENCODINGS = {
@@ -70,7 +71,16 @@ class Ros2Camera:
             self._cleanup = stack.pop_all()
 
     def capture(self) -> Frame:
-        since, deadline = self._node.get_clock().now().nanoseconds / 1e9, time.monotonic() + TIMEOUT
+        return self._after(self._node.get_clock().now().nanoseconds / 1e9)
+
+    def next_frame(self) -> Frame:
+        last = _seconds(self._latest["color"]) if "color" in self._latest else 0.0
+        for _ in range(_QUEUED_MESSAGES):
+            self._executor.spin_once(timeout_sec=0)
+        return self._after(max(last, self._node.get_clock().now().nanoseconds / 1e9 - LATENCY))
+
+    def _after(self, since: float) -> Frame:
+        deadline = time.monotonic() + TIMEOUT
         while time.monotonic() < deadline:
             self._executor.spin_once(timeout_sec=0.05)
             if messages := self._fresh_set(since):

@@ -30,6 +30,7 @@ class Marked(NamedTuple):
     y: float
     height: float = 0.0
     turn: float = 0.3
+    speed: float = 0.0  # along y, for one on the table, as on a conveyor
 
 
 class CameraScenery(Scenery):
@@ -48,6 +49,7 @@ class CameraScenery(Scenery):
         dictionary = cell.camera.dictionary or camera_scene.MARKER_DICTIONARY
         self._boxes: dict[str, Marked] = {}
         self._sheets = landmark_sheets(cell)
+        self._conveyed: list[tuple[np.ndarray, Marked]] = []
         for each in marked:
             for name, value, low in (("x", each.x, -3), ("y", each.y, -3), ("height", each.height, 0)):
                 require_range(f"marker {each.id}'s {name}, in metres,", value, low, 3)
@@ -55,6 +57,8 @@ class CameraScenery(Scenery):
             if each.height:
                 pose, body = make_pose((0, 0, each.height / 2)), f"{ITEM_PREFIX}_marked{len(self._boxes)}"
                 self._boxes[body] = each
+            elif each.speed:
+                self._conveyed.append((pose, each))
             self._sheets.append(marker_sheet(each.id, pose, body, self._size, dictionary))
         board = board or Board(9, 6, 0.025)
         if board_on == "table":
@@ -84,6 +88,8 @@ class CameraScenery(Scenery):
         self._cup = Suction(world.model, world.data, "tcp", Cup()) if self._boxes else None
 
     def after_step(self, world: World) -> None:
+        for pose, marked in self._conveyed:
+            pose[1, 3] = marked.y + marked.speed * world.data.time
         if self._cup is None:
             return
         self._cup.on = world.gripping
@@ -108,3 +114,9 @@ def sample_marker(cell: Cell, marker_id: int, on_box: bool) -> Marked:
     """Where `sim` puts the marker that a run asks for."""
     x, y, _ = on_table(cell, 0.45, 0.4)[:3, 3]
     return Marked(marker_id, x, y, 0.05 if on_box else 0.0)
+
+
+def conveyed_marker(cell: Cell, marker_id: int) -> Marked:
+    """For `sim` to follow: it crosses most of the workspace in four seconds, at 0.25 m/s at most."""
+    x, y, _ = on_table(cell, 0.25, 0.05)[:3, 3]
+    return Marked(marker_id, x, y, speed=min(0.25, (cell.workspace.max[1] - cell.workspace.min[1]) / 4))

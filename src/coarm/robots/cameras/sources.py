@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl
 from coarm.errors import InputError, unknown_name
 from coarm.robots.cameras.kinect import KinectCamera
 from coarm.robots.cameras.opencv import OpenCvCamera
-from coarm.robots.cameras.protocol import Camera
+from coarm.robots.cameras.protocol import Camera, next_frame
 from coarm.robots.cameras.realsense import RealSenseCamera
 from coarm.robots.cameras.recorded import ImageFiles
 from coarm.robots.cameras.ros2 import TOPICS, Ros2Camera
@@ -55,6 +55,9 @@ class _Calibrated:
 
     def capture(self) -> Frame:
         return replace(self.camera.capture(), intrinsics=self.lens)
+
+    def next_frame(self) -> Frame:
+        return replace(next_frame(self.camera), intrinsics=self.lens)
 
     def close(self) -> None:
         self.camera.close()

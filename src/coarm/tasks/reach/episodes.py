@@ -44,7 +44,10 @@ def draw_goals(
 
 
 def usable(
-    draw: Callable[[int], np.ndarray], is_usable: Callable[[np.ndarray], np.ndarray], count: int, fault: str = _NO_ROOM
+    draw: Callable[[int], np.ndarray],
+    is_usable: Callable[[np.ndarray], np.ndarray],
+    count: int,
+    fault: str = _NO_ROOM,
 ) -> np.ndarray:
     kept: list[np.ndarray] = []
     while sum(map(len, kept)) < count:

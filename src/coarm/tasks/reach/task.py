@@ -22,10 +22,16 @@ from coarm.tasks.reach.rewards import REWARDS, Situation
 
 TOLERANCE = 0.001
 TILT_DEG = 0.5
+TOLERANCES, TILTS_DEG = (1e-5, 1), (1e-3, 180)  # what a user may ask for
 
 _POOL = 4096
 _SENSOR_NOISE = 5e-5  # radians, one standard deviation
 _SAG = 2e-4  # likewise: how far an unknown load leaves a joint from its target
+
+
+def require_tolerances(tolerance: float, tilt_deg: float) -> None:
+    require_range("tolerance", tolerance, *TOLERANCES)
+    require_range("tilt_deg", tilt_deg, *TILTS_DEG)
 
 
 class ReachState(NamedTuple):
@@ -66,8 +72,7 @@ class ReachTask(eqx.Module):
         rewards: Mapping[str, Reward] = REWARDS,
         seed: int = 0,
     ) -> None:
-        require_range("tolerance", tolerance, 1e-5, 1)
-        require_range("tilt_deg", tilt_deg, 1e-3, 180)
+        require_tolerances(tolerance, tilt_deg)
         random = np.random.default_rng(seed)
         self.limiter, self.home = cell.limiter, cell.home
         self.tolerance, self.tilt_tolerance = np.array(tolerance), np.array(np.radians(tilt_deg))

@@ -1,1 +1,1 @@
-"""Reaching from anywhere: a policy proposes whole routes around the obstacles, to a goal with an orientation."""
+"""Reaching from anywhere: a policy proposes whole routes around obstacles, to an oriented goal."""

@@ -41,7 +41,10 @@ def sense(limiter: Limiter, bearings: Bearings, joints: Float[Array, "... 6"]) -
     xp, collision = namespace(joints), limiter.collision
     frames = limiter.kinematics.frames(joints)
     position, axis = limiter.kinematics.tool(frames)
-    slack, slopes = collision.gaps(collision.ends(frames)) - limiter.limits.clearance, collision.slopes(frames)
+    slack, slopes = (
+        collision.gaps(collision.ends(frames)) - limiter.limits.clearance,
+        collision.slopes(frames),
+    )
     nearness = [xp.exp(-xp.maximum(slack, 0) / scale)[..., None] for scale in _NEAR]
     away = [4 * (near * slopes[..., :5]).sum(axis=-2) / (1 + near.sum(axis=-2)) for near in nearness]
     place = 5 * (position - bearings.middle) / bearings.size
@@ -53,7 +56,9 @@ def detours(action: Float[Array, "action"]) -> Float[Array, "routes controls 6"]
     return _REACH * jnp.pad(action.reshape(ROUTES, BENDS, 5), ((0, 0), (1, 1), (0, 1)))
 
 
-def control_points(limits: Limits, start: Array, goal: Array, detour: Array) -> Float[Array, "... controls 6"]:
+def control_points(
+    limits: Limits, start: Array, goal: Array, detour: Array
+) -> Float[Array, "... controls 6"]:
     """A spline stays among its control points, and so within each joint's range."""
     points = start + _STRAIGHT[:, None] * (goal - start) + detour
     return jnp.clip(points, jnp.minimum(limits.lower, start), jnp.maximum(limits.upper, start))

@@ -67,7 +67,9 @@ class RouteTask(eqx.Module):
     def reset(self, key: Array) -> RouteState:
         pair, backwards, shift = jax.random.bits(key, (3,))
         ends = jnp.asarray(self.pairs)[pair % _PAIRS]
-        return RouteState(jnp.where(backwards % 2, ends[::-1], ends), shift % len(_SHARES), jnp.zeros(ACTION_SIZE))
+        return RouteState(
+            jnp.where(backwards % 2, ends[::-1], ends), shift % len(_SHARES), jnp.zeros(ACTION_SIZE)
+        )
 
     def observe(self, state: RouteState) -> Float[Array, "observation"]:
         return jnp.asarray(self.senses)[state.ends].ravel()

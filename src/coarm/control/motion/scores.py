@@ -1,0 +1,123 @@
+"""What is measured of a motion, in the same way for the policy and for each baseline."""
+
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Bool, Float
+
+from coarm.arm.arrays import Array
+from coarm.arm.spline import DECISION_PERIOD
+from coarm.arm.timing import SEVERE_JERK
+from coarm.cell.cell import Cell
+from coarm.compiling import jit
+from coarm.control.evaluation import SERVO_STEPS, Scores, score
+from coarm.control.motion.exam import Flown
+from coarm.physics.model import TIMESTEP
+from coarm.tasks.follow.courses import JUDGED_SECONDS
+from coarm.tasks.reach.episodes import HOLD_STEPS
+from coarm.tasks.route.goals import joints_for
+
+_EVERY = 5  # servo steps between the moments at which arrival is judged
+_GAP_ROWS = 2048
+
+
+class Smoothness(NamedTuple):
+    """One row a path. Jerk is in rad/s^3."""
+
+    peak_jerk: Float[Array, "paths"]  # on any one joint
+    rms_jerk: Float[Array, "paths"]  # of all joints together, while the arm moves
+    severe: Bool[Array, "paths"]
+    path_ratio: Float[Array, "paths"]  # the tool's path against the straight line between its ends
+
+
+def smoothness(cell: Cell, joints: Float[Array, "paths steps 6"], period: float) -> Smoothness:
+    """Of joint commands `period` seconds apart."""
+    jerk = np.diff(joints, 3, axis=1) / period**3
+    peak, moving = (
+        np.abs(jerk).max(axis=(1, 2)),
+        (np.abs(np.diff(joints, axis=1)) > 1e-3 * period).any(axis=-1),
+    )
+    rms = np.sqrt((jerk**2).sum(axis=(1, 2)) / np.maximum(moving.sum(axis=1), 1))
+    tool = cell.kinematics.tool_position(joints[:, :: max(round(DECISION_PERIOD / period), 1)])
+    straight = np.linalg.norm(tool[:, -1] - tool[:, 0], axis=-1)
+    ratio = np.linalg.norm(np.diff(tool, axis=1), axis=-1).sum(axis=1) / np.maximum(straight, 1e-3)
+    return Smoothness(peak, rms, peak > SEVERE_JERK * cell.limits.jerk, ratio)
+
+
+class MotionScores(NamedTuple):
+    """One row an episode."""
+
+    arrival: Float[Array, "episodes"]  # seconds until it stays at the goal, with the first decision's
+    first_decision: Float[Array, "episodes"]  # seconds of computing, planning included
+    decision: Float[Array, "episodes"]  # the mean of all its decisions
+    clearance: Float[Array, "episodes"]  # the least gap of the measured arm
+    decisions: Float[Array, "episodes"]
+    refusals: Float[Array, "episodes"]
+    detour: Bool[Array, "episodes"]  # the straight line of the joints is blocked
+    gave_up: Bool[Array, "episodes"]
+
+
+class Judged(NamedTuple):
+    scores: Scores
+    motion: MotionScores
+    smoothness: Smoothness
+
+
+class Judge:
+    """`oriented` goals count the tool's whole rotation as its tilt."""
+
+    def __init__(self, cell: Cell, tolerance: float, tilt_deg: float, oriented: bool) -> None:
+        self.cell, self._tolerance, self._tilt_deg, self._oriented = cell, tolerance, tilt_deg, oriented
+        self._gaps = jit(lambda joints: cell.limiter.gaps(joints).min(axis=-1))
+
+    def __call__(self, flown: Flown) -> Judged:
+        cell, episodes = self.cell, flown.episodes
+        motion, count = episodes.motion, len(flown.starts)
+        goals = episodes.goals.reshape(count, -1, 3)
+        scores = score(cell, episodes._replace(goals=goals[:, -1]))
+        errors = np.linalg.norm(motion.tool_position - goals, axis=-1)
+        tilts = self._tilts_deg(flown)
+        if flown.poses is None:
+            judged = errors[:, -round(JUDGED_SECONDS / TIMESTEP) :]
+            scores, detour = scores._replace(error=np.sqrt((judged**2).mean(axis=1))), np.zeros(count, bool)
+        else:
+            held = -HOLD_STEPS * SERVO_STEPS // _EVERY
+            scores = scores._replace(tilt_deg=tilts[:, held:].max(axis=1))
+            line = np.linspace(flown.starts, joints_for(cell, flown.poses), 64, axis=1)
+            detour = self._least_gaps(line) < cell.limits.clearance
+
+        away = (errors[:, ::_EVERY] > self._tolerance) | (tilts > self._tilt_deg)
+        first = np.nan_to_num(flown.seconds[:, 0])
+        decisions = np.isfinite(flown.seconds).sum(axis=1)
+        return Judged(
+            scores,
+            MotionScores(
+                arrival=first + (away * np.arange(1, away.shape[1] + 1)).max(axis=1) * _EVERY * TIMESTEP,
+                first_decision=first,
+                decision=np.nansum(flown.seconds, axis=1) / np.maximum(decisions, 1),
+                clearance=self._least_gaps(motion.joints[:, ::SERVO_STEPS]),
+                decisions=decisions,
+                refusals=episodes.refused.sum(axis=1),
+                detour=detour,
+                gave_up=flown.gave_up,
+            ),
+            smoothness(cell, episodes.commanded[:, ::_EVERY], _EVERY * TIMESTEP),
+        )
+
+    def _tilts_deg(self, flown: Flown) -> Float[Array, "episodes moments"]:
+        motion = flown.episodes.motion
+        if flown.poses is None or not self._oriented:
+            cosine = -motion.tool_axis[:, ::_EVERY, 2]
+        else:
+            rotations = self.cell.kinematics.frames(motion.joints[:, ::_EVERY])[..., 5, :3, :3]
+            cosine = ((rotations * flown.poses[:, None, :3, :3]).sum(axis=(-1, -2)) - 1) / 2
+        return np.degrees(np.arccos(np.clip(cosine, -1, 1)))
+
+    def _least_gaps(self, paths: Float[Array, "episodes points 6"]) -> Float[Array, "episodes"]:
+        rows = paths.reshape(-1, 6)
+        chunks = np.resize(rows, (-(-len(rows) // _GAP_ROWS), _GAP_ROWS, 6))  # one size to compile
+        return (
+            np.concatenate([self._gaps(chunk) for chunk in chunks])[: len(rows)]
+            .reshape(len(paths), -1)
+            .min(1)
+        )
