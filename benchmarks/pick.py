@@ -36,7 +36,7 @@ def passes(driver, exam, rate, attempts):
     def picker(scene):
         nonlocal failures
         made = 0
-        for made, outcome in enumerate(by_score(policy, policy.settings.screened)(scene), start=1):  # noqa: B007
+        for made, outcome in enumerate(by_score(policy, policy.eye)(scene), start=1):  # noqa: B007
             failures += not outcome.lifted
             if failures > (1 - rate) * (attempts + 12):
                 raise Hopeless

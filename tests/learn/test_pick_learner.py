@@ -76,7 +76,7 @@ def test_q_learning_finds_the_discounted_sum(view, follows, value):
     state = learner.init(0, one_cell, 10)
     for seed in range(10):
         state = learner.update(
-            state, learner.remember(one_cell, 0, Attempt(1, 1, 0, 0), follows), np.uint32(seed)
+            state, learner.remember(one_cell, [0], [Attempt(1, 1, 0, 0)], follows), np.uint32(seed)
         )
     assert learner.policy(state.weights).heads(one_cell).value == pytest.approx(value, abs=0.2)
 

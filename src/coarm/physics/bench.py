@@ -17,6 +17,7 @@ _APPROACH = 0.3
 _LIFT, _LIFT_SECONDS = 0.12, 0.5
 _PARKED = (0.0, 0.0, 5.0)
 _AT_REST = 0.01
+_RESTS_ON = 0.3  # the upward part of a contact's normal
 
 
 @dataclass(frozen=True)
@@ -89,9 +90,7 @@ class Bench:
     def attempt(self, position: Vector, normal: Vector) -> Outcome:
         """Come in along the normal until the cup touches, then lift straight up and take the object away."""
         touch = self.touch(position, normal)
-        tip = position + max(_APPROACH - touch.distance, -OVERTRAVEL) * normal
-        target = touch.body if touch.distance <= _APPROACH + OVERTRAVEL else 0
-        off_centre = float(np.linalg.norm((tip - self.data.xipos[target])[:2])) if target else np.inf
+        target, tip, off_centre = self._met(touch, position, normal)
         collided, lifted = self.obstructed(tip, normal, target), False
         sealed = bool(target) and touch.seals and (self.cup.holds_on_contact or not collided)
         if sealed:
@@ -105,6 +104,20 @@ class Bench:
             collided |= bool((np.linalg.norm(self.data.xipos[others] - before, axis=1) > KNOCK).any())
         self._move_tool(np.array(_PARKED))
         return Outcome(sealed, lifted, collided, off_centre)
+
+    def try_seals(self, picks: Sequence[tuple[Vector, Vector]]) -> list[Outcome]:
+        """Touch with the cup, and leave all as it lies. What bears another object counts as colliding."""
+        mujoco.mj_collision(self.model, self.data)
+        pairs, upwards = self.model.geom_bodyid[self.data.contact.geom], self.data.contact.frame[:, 2]
+        # A contact's normal points from its first geom to its second.
+        lower = np.where(upwards > 0, pairs[:, 0], pairs[:, 1])
+        bearers = lower[(pairs > 0).all(axis=1) & (np.abs(upwards) > _RESTS_ON)]
+        outcomes = []
+        for position, normal in picks:
+            touch = self.touch(position, normal)
+            target, _, off_centre = self._met(touch, position, normal)
+            outcomes.append(Outcome(bool(target) and touch.seals, False, target in bearers, off_centre))
+        return outcomes
 
     @contextlib.contextmanager
     def undone(self) -> Iterator[None]:
@@ -124,6 +137,12 @@ class Bench:
             array[:] = copy
         self.remaining = remaining
         mujoco.mj_kinematics(model, data)
+
+    def _met(self, touch: Touch, position: Vector, normal: Vector) -> tuple[int, Vector, float]:
+        """The target or 0, where the tip stops, and how far that is from the target's centre."""
+        tip = position + max(_APPROACH - touch.distance, -OVERTRAVEL) * normal
+        target = touch.body if touch.distance <= _APPROACH + OVERTRAVEL else 0
+        return target, tip, float(np.linalg.norm((tip - self.data.xipos[target])[:2])) if target else np.inf
 
     def _move_tool(self, tip: Vector) -> None:
         self.data.mocap_pos[0] = tip

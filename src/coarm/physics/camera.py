@@ -8,6 +8,7 @@ import mujoco
 import numpy as np
 
 from coarm.physics.camera_sheets import Sheet, draw_sheet
+from coarm.physics.pile import porous_and_gloss
 from coarm.vision.frame import Frame
 from coarm.vision.intrinsics import Intrinsics, pixel_rays
 from coarm.vision.poses import make_pose
@@ -17,6 +18,7 @@ VGA = Intrinsics(fx=615.0, fy=615.0, cx=319.5, cy=239.5, width=640, height=480)
 RANGE = 6.0
 _EDGE_STEP = 0.005
 _EDGE_SHARE = 0.6
+_GLARE = 1.6  # standard deviations, which leaves about 4% of a glossy face
 _BACKGROUND = (0.16, 0.18, 0.22, 1.0)
 
 
@@ -32,6 +34,10 @@ class RayCamera:
     """In grey levels out of 255."""
     baseline: float = 0.0
     """How far the depth lens sits to the right of the colour lens."""
+    ripple: float = 0.0
+    """A smooth error in the depth of everything, in metres."""
+    ripple_size: float = 0.012
+    """From a crest to a trough."""
     groups: tuple[int, ...] = (0, 1, 2)
     """The geom groups that it sees. As in MuJoCo's viewer, 3 and up are hidden."""
 
@@ -51,9 +57,12 @@ class RayCamera:
             draw_sheet(color, depth, self.intrinsics, sheet, camera_from_sheet)
         color_from_depth = make_pose((self.baseline, 0, 0))
         if self.baseline:
-            depth = self.cast(model, data, base_from_camera @ color_from_depth)[0]
+            depth, geoms, _ = self.cast(model, data, base_from_camera @ color_from_depth)
         if rng is not None:
             depth = self._spoil(depth, rng)
+            gloss = np.append(porous_and_gloss(model)[1, model.geom_bodyid], 0).astype(np.float32)
+            if self.ripple or gloss.any():
+                self._ripple(depth, color, gloss[geoms], rng)
             color += self.color_noise * rng.standard_normal((*depth.shape, 1), np.float32)
         if self.baseline:
             depth = register_depth(Frame(None, depth, self.intrinsics), color_from_depth, self.intrinsics)
@@ -82,6 +91,15 @@ class RayCamera:
             facing.astype(np.float32).reshape(shape),
         )
 
+    def _ripple(
+        self, depth: np.ndarray, color: np.ndarray, gloss: np.ndarray, rng: np.random.Generator
+    ) -> None:
+        """Gloss also has spots of glare, which are white and show no depth."""
+        pixels = self.ripple_size * self.intrinsics.fx / np.nanmedian(depth[::8, ::8])
+        depth += np.hypot(gloss, self.ripple) * _smooth_noise(depth.shape, pixels, rng)
+        glare = (gloss > 0) & (_smooth_noise(depth.shape, pixels / 2, rng) > _GLARE)
+        depth[glare], color[glare] = np.nan, 0.5 * color[glare] + 127
+
     def _spoil(self, depth: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         step = np.abs(cv2.Laplacian(np.nan_to_num(depth, nan=RANGE), cv2.CV_32F))
         from_edge = cv2.distanceTransform((step < _EDGE_STEP).astype(np.uint8), cv2.DIST_L2, 3).ravel()
@@ -95,6 +113,11 @@ class RayCamera:
         noisy = depth + np.float32(self.depth_noise) * rng.standard_normal(depth.shape, np.float32)
         noisy[lost.reshape(depth.shape)] = np.nan
         return noisy
+
+
+def _smooth_noise(shape: tuple[int, ...], pixels: float, rng: np.random.Generator) -> np.ndarray:
+    coarse = rng.standard_normal(np.ceil(np.divide(shape, max(pixels, 1))).astype(int), np.float32)
+    return cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC)
 
 
 def _palette(model: mujoco.MjModel) -> np.ndarray:

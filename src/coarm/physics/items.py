@@ -36,6 +36,8 @@ class Item:
     form: Form
     mass: float
     colour: tuple[float, float, float]
+    porous: bool = False
+    gloss: float = 0.0
 
 
 def draw_items(
@@ -46,8 +48,9 @@ def draw_items(
     cube_side: float = 0.05,
     own: Sequence[Form] = (),
     odd_share: float = 0.0,
+    arch_share: float = 0.0,
 ) -> list[Item]:
-    """A user's `own` forms make up half of the mixed objects, and random lumps `odd_share` of the rest."""
+    """A user's `own` forms make up half of the mixed objects. Arches and lumps have shares of the rest."""
 
     def draw_form() -> Form:
         if objects == "cubes":
@@ -55,9 +58,10 @@ def draw_items(
             return Form("cube", shapes.box(*sides), sides, flat_topped=True)
         if objects == "mixed" and own and random.random() < 0.5:
             return own[int(random.integers(len(own)))]
-        if objects == "mixed" and odd_share and random.random() < odd_share:
-            z, y, x = np.sort(random.uniform(*SIDES, 3))
-            return Form("lump", shapes.lump(random, x, y, z), (x, y, z))
+        for shape, share in ((shapes.arch, arch_share), (shapes.lump, odd_share)):
+            if objects == "mixed" and share and random.random() < share:
+                z, y, x = np.sort(random.uniform(*SIDES, 3))
+                return Form(shape.__name__, shape(random, x, y, z), (x, y, z))
         return _draw_form(random, shapes.MIXED if objects == "mixed" else shapes.NOVEL)
 
     def draw_colour() -> tuple[float, float, float]:

@@ -22,6 +22,7 @@ def add_pile(spec: mujoco.MjSpec, items: Sequence[Item], poses: Poses) -> None:
     for index, (item, pose) in enumerate(zip(items, poses, strict=True)):
         body = spec.worldbody.add_body(name=f"{ITEM_PREFIX}{index}", pos=pose[:3], quat=pose[3:])
         body.add_freejoint()
+        body.userdata = [item.porous, item.gloss]
         volumes = np.array([np.prod([half for half in part.size if half]) for part in item.form.parts])
         volumes *= [part.size[0] if part.kind == "cylinder" else 1 for part in item.form.parts]
         for number, (part, volume) in enumerate(zip(item.form.parts, volumes, strict=True)):
@@ -49,6 +50,10 @@ def add_pile(spec: mujoco.MjSpec, items: Sequence[Item], poses: Poses) -> None:
 
 def item_bodies(model: mujoco.MjModel) -> list[int]:
     return [body for body in range(model.nbody) if model.body(body).name.startswith(ITEM_PREFIX)]
+
+
+def porous_and_gloss(model: mujoco.MjModel) -> Float[np.ndarray, "2 bodies"]:
+    return model.body_user.T if model.nuser_body else np.zeros((2, model.nbody))
 
 
 def take_away(model: mujoco.MjModel, data: mujoco.MjData, body: int) -> None:

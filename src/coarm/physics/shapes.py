@@ -106,6 +106,13 @@ def lid(x: float, y: float, z: float) -> list[Part]:
     return [_drum(x, 0.7 * z), _drum(0.15 * x, 0.3 * z, bottom=0.7 * z)]
 
 
+def arch(random: np.random.Generator, x: float, y: float, z: float) -> list[Part]:
+    """A block whose top is bent one way, by anything from too little to matter to too much for a cup."""
+    sag = random.uniform(0.05, 0.5) * z
+    top = [(x * along, z - 4 * sag * along**2) for along in np.linspace(-0.5, 0.5, 15)]
+    return _extruded([(-x / 2, 0), (x / 2, 0), *top], y)
+
+
 def lump(random: np.random.Generator, x: float, y: float, z: float) -> list[Part]:
     """No shape in particular: a hull of random facets, or a block with smaller blocks set into it."""
     if random.random() < 0.6:

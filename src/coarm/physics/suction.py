@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 from jaxtyping import Float
 
-from coarm.physics.pile import item_bodies
+from coarm.physics.pile import item_bodies, porous_and_gloss
 
 Vector = Float[np.ndarray, "3"]
 
@@ -59,7 +59,8 @@ def feel(
     bodies = np.where(geoms[:, 0] < 0, 0, model.geom_bodyid[geoms[:, 0]])
     rim = gaps[-_RIM_POINTS:]
     on_one_surface = (bodies == bodies[0]).all() and np.ptp(rim) <= cup.give
-    seals = cup.holds_on_contact or (on_one_surface and rim.min() - gaps.min() <= cup.depth)
+    is_tight = on_one_surface and not porous_and_gloss(model)[0, bodies[0]]
+    seals = cup.holds_on_contact or (is_tight and rim.min() - gaps.min() <= cup.depth)
     return Touch(int(bodies[0]), float(gaps.min()), bool(seals))
 
 

@@ -26,7 +26,7 @@ _NUMBER: dict[str, Any] = {
 def pick_parts(table: Sequence[Sequence[str]], policy: PickPolicy, exam: Exam) -> list[Part]:
     figure = new_figure(height=5.6)
     for number, (upper, lower) in enumerate(figure.subplots(2, _SCENES).T):
-        view = exam.scene(number).view(most=20_000, screened=policy.settings.screened)
+        view = exam.scene(number).view(most=20_000, eye=policy.eye)
         picks = list(itertools.islice(ranked_picks(view, policy(view), exam.settings.cup), 5))
         upper.imshow(view.colours, origin="lower")
         upper.set(xticks=[], yticks=[])

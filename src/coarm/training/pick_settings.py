@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
-from coarm.learn.pick.settings import QSettings
+from coarm.learn.pick.settings import QSettings, has_rim_network
 from coarm.training.settings import RunSettings, merged
 
 Preset = Literal["centre", "binary"]
@@ -31,6 +31,8 @@ _LIU: dict[str, Any] = {
     },
 }
 PRESETS = {name: merged(_LIU, {"learner": {"reward": name}}) for name in ("centre", "binary")}
+# Cubes need no touches: a few dozen whole attempts teach them.
+_FOR_MIXED = {"touches": 24, "batch": 96, "updates": 6, "early_updates": 100}
 
 
 class PickSettings(RunSettings):
@@ -45,5 +47,8 @@ class PickSettings(RunSettings):
     @classmethod
     def _fill_from_preset(cls, stated: dict[str, Any]) -> dict[str, Any]:
         filled = merged(PRESETS.get(str(stated.get("preset")), {}), stated)
-        attempts = filled.setdefault("attempts", 300 if filled.get("objects") == "cubes" else 1400)
+        attempts = filled.setdefault("attempts", 300 if filled.get("objects") == "cubes" else 1100)
+        learner = filled.get("learner", {})
+        if filled.get("objects") != "cubes" and isinstance(learner, dict) and has_rim_network(learner):
+            filled["learner"] = _FOR_MIXED | learner
         return {"check_every": max(attempts // 20, 10) if isinstance(attempts, int) else 10} | filled

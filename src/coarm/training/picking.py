@@ -7,6 +7,7 @@ from jaxtyping import PyTree
 
 from coarm.learn.pick.learner import QLearner
 from coarm.learn.pick.policy import PickPolicy
+from coarm.learn.pick.rim_learner import worth_touching
 from coarm.tasks.pick.practice import Practice
 from coarm.tasks.pick.sight import Attempt
 from coarm.training.members import all_finite
@@ -37,13 +38,15 @@ class PickDriver:
             random = np.random.default_rng([*self._seeds, number])
             # JAX works on the last update while this renders the next frame.
             view = self.practice.view()
-            scores, offered = self.learner.act(self.state, view, random, number / self._rounds)
+            scores, offered, chance = self.learner.act(self.state, view, random, number / self._rounds)
             pick = self.practice.best(scores) or self.practice.best(np.ones(len(scores)))
             assert pick is not None  # `view` has seen to that
             greedy, follows = offered[pick.index], not self.practice.is_fresh
+            touched = worth_touching(view, chance, self.learner.settings.touches, random)
+            touches = [Attempt(**vars(each))._replace(lifted=np.nan) for each in self.practice.touch(touched)]
             outcome = self.practice.attempt(pick)
-            attempt = Attempt(outcome.sealed, outcome.lifted, outcome.collided, outcome.off_centre)
-            memory = self.learner.remember(view, pick.index, attempt, follows)
+            attempts = [Attempt(**vars(outcome)), *touches]
+            memory = self.learner.remember(view, [pick.index, *touched], attempts, follows)
             self.state = self.learner.update(self.state, memory, np.uint32(random.integers(2**32)))
             self._tally += [1, outcome.lifted, outcome.centred, greedy, greedy and outcome.lifted]
 

@@ -11,11 +11,12 @@ from coarm.cell.loading import choose_cell
 from coarm.compiling import in_background
 from coarm.errors import InputError, require_range
 from coarm.files import require_new
-from coarm.learn.pick.learner import QLearner
 from coarm.learn.pick.policy import PickPolicy
+from coarm.learn.pick.rim_learner import learner_of
 from coarm.physics.camera_scene import SENSOR
 from coarm.physics.items import ObjectSet
 from coarm.physics.pile import Layout
+from coarm.progress import progress_bar
 from coarm.report.rates import percent
 from coarm.runs.folder import Run
 from coarm.tasks.pick.baselines import GeometricRule, at_random
@@ -67,8 +68,8 @@ def pick_policy(run: Run, cell: Cell | None = None) -> PickPolicy:
             f"pick.cup_diameter is {cell.pick.cup_diameter:g}. Train again with --cell."
         )
     settings = run.settings(PickSettings).learner.model_copy(update={"pretrained": False})
-    network = QLearner(settings, cup_of(trained).radius).network
-    return PickPolicy(settings, network, jax.device_put(run.policy(like=network.init(0))))
+    learner = learner_of(settings, cup_of(trained).radius)
+    return learner.policy_of(jax.device_put(run.policy(like=learner.network.init(0))))
 
 
 def baseline_rates(exam: Exam, attempts: int, seed: int) -> dict[str, Rates]:
@@ -80,7 +81,8 @@ def baseline_rates(exam: Exam, attempts: int, seed: int) -> dict[str, Rates]:
 
 
 def judged(policy: PickPolicy, exam: Exam, attempts: int) -> Rates:
-    return exam.take(by_score(policy, policy.settings.screened), attempts)
+    with progress_bar("Picking", attempts) as show:
+        return exam.take(by_score(policy, policy.eye), attempts, lambda made: show(made, ""))
 
 
 def eval_pick(

@@ -11,13 +11,14 @@ from coarm.cell.cell import Cell
 from coarm.cell.loading import choose_cell
 from coarm.compiling import in_background
 from coarm.errors import InputError
-from coarm.learn.pick.learner import QLearner
 from coarm.learn.pick.policy import PickPolicy
+from coarm.learn.pick.rim_learner import learner_of
+from coarm.learn.pick.settings import Network
 from coarm.report.rates import percent
 from coarm.tasks.pick.of_cell import scenes_of
-from coarm.tasks.pick.play import LEAST_CLEARED, Exam
+from coarm.tasks.pick.play import LEAST_CLEARED, Exam, by_score
 from coarm.tasks.pick.practice import Practice
-from coarm.tasks.pick.scenes import SceneSettings
+from coarm.tasks.pick.scenes import SceneSettings, close_up
 from coarm.training.pick_settings import PickSettings, Preset
 from coarm.training.picking import PickDriver
 from coarm.training.session import Schedule
@@ -57,7 +58,7 @@ def train_pick(
     objects: Literal["cubes", "mixed"] | None = None,
     attempts: int | None = None,
     preset: Preset | None = None,
-    network: Literal["spokes", "resnet18", "resnet50"] | None = None,
+    network: Network | None = None,
     height_mask: Literal["on", "off"] | None = None,
     **options: Unpack[TrainOptions],
 ) -> TrainedPick:
@@ -67,7 +68,7 @@ def train_pick(
         arm: Use this arm's default cell. Without --arm or --cell, a ur10e's.
         cell: Your cell file, for its cup, tool, tote and meshes.
         objects: mixed by default.
-        attempts: For each agent. By default 1,400 with mixed objects and 300 with cubes.
+        attempts: For each agent. By default 1,100 with mixed objects and 300 with cubes.
         preset: Liu's method, with his centre or his binary reward. It downloads ResNet weights.
         network: In place of the default's or the preset's own.
         height_mask: Liu's height-sensitive mask, which only his presets have on.
@@ -94,7 +95,7 @@ def train_pick(
         driver, progress = training.train(
             run, schedule, lambda k: here.get(k) or agent_driver(settings, scenes, k)
         )
-        policy = PickPolicy(settings.learner, first.learner.network, jax.device_put(driver.policy()))
+        policy = first.learner.policy_of(jax.device_put(driver.policy()))
         others = baselines.result()
         rates = judged(policy, exam, BRIEF_ATTEMPTS if training.brief else RESULT_ATTEMPTS)
 
@@ -126,16 +127,17 @@ def train_pick(
 def agent_driver(settings: PickSettings, scenes: SceneSettings, agent: int) -> PickDriver:
     """All agents start from the same weights, and each has scenes of its own."""
     cup = replace(scenes.cup, holds_on_contact=settings.suction == "on-contact")
-    practice = Practice(replace(scenes, cup=cup), settings.seed, agent, settings.learner.screened)
+    practised = close_up(scenes) if settings.learner.network == "rim" else scenes
+    learner = learner_of(settings.learner, cup.radius)
+    practice = Practice(replace(practised, cup=cup), settings.seed, agent, learner.policy_of(None).eye)
     exam = Exam(scenes, settings.seed, "check")
 
     def trial(policy: PickPolicy) -> dict[str, float]:
-        rates = judged(policy, exam, CHECK_ATTEMPTS)
+        rates = exam.take(by_score(policy, policy.eye), CHECK_ATTEMPTS)
         return {
             name: getattr(rates, name) for name in ("success_rate", "cleared_rate", "counted_success_rate")
         }
 
-    learner = QLearner(settings.learner, cup.radius)
     return PickDriver(
         learner, practice, settings.attempts, settings.seed, agent, None if settings.until is None else trial
     )

@@ -18,6 +18,8 @@ class Heads(NamedTuple):
 
 
 class QNetwork(Protocol):
+    """Also a pytree, so that compiled functions take it as an argument."""
+
     @property
     def reach(self) -> int | None:
         """How many cells around a cell it reads, or None for the whole map."""

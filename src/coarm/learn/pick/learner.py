@@ -13,6 +13,7 @@ from jaxtyping import PyTree
 from coarm.arm.arrays import Array
 from coarm.compiling import jit, new_key
 from coarm.learn.optimiser import adam_step, new_moments
+from coarm.learn.pick.fit import CellFit
 from coarm.learn.pick.heads import Heads, QNetwork
 from coarm.learn.pick.policy import PickPolicy
 from coarm.learn.pick.resnet import ResNetPair
@@ -32,6 +33,14 @@ class Memory(NamedTuple):
     follows: Array  # whether the attempt before it was in the same scene
 
 
+class Choice(NamedTuple):
+    """For each cell."""
+
+    scores: np.ndarray  # to try the cells by
+    greedy: np.ndarray  # whether it would be the policy's own choice
+    chance: np.ndarray
+
+
 @dataclass(frozen=True)
 class QLearner:
     settings: QSettings
@@ -48,7 +57,7 @@ class QLearner:
         """`like` is any view of the pick area that has a cell."""
         weights = self.network.init(seed)
         capacity = min(max(attempts, 2), self.settings.replay)
-        row = self.remember(like, 0, Attempt(0, 0, 0, 0), follows=False)
+        row = self.remember(like, [0], [Attempt(0, 0, 0, 0)], follows=False)
         replay = jax.tree.map(lambda array: np.zeros((capacity, *array.shape), array.dtype), row)
         private = {"replay": replay, "attempts": np.int32(0), "updates": np.int32(0)}
         return LearnerState(
@@ -57,18 +66,17 @@ class QLearner:
 
     def policy(self, weights: dict[str, PyTree]) -> PickPolicy:
         """The averaged weights are the steadier guide, except where they serve as the target network."""
-        return PickPolicy(self.settings, self.network, weights["q" if self.settings.discount else "average"])
+        return self.policy_of(weights["q" if self.settings.discount else "average"])
 
-    def act(
-        self, state: LearnerState, view: View, random: np.random.Generator, progress: float
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Scores to try the cells by, and the cells that would be the policy's own, greedy choice."""
+    def policy_of(self, weights: PyTree, fit: CellFit | None = None) -> PickPolicy:
+        return PickPolicy(self.settings, self.network, weights, self.cup_radius, fit)
+
+    def act(self, state: LearnerState, view: View, random: np.random.Generator, progress: float) -> Choice:
         chance, score = self.policy(state.weights).judge(view)
         if random.random() >= np.interp(progress, (0, 1), self.settings.explore):
-            return score, chance > self.settings.least_chance
-        return self._explore(view, chance, int(state.private["attempts"]), random), np.zeros(
-            len(chance), bool
-        )
+            return Choice(score, chance > self.settings.least_chance, chance)
+        score = self._explore(view, chance, int(state.private["attempts"]), random)
+        return Choice(score, np.zeros(len(chance), bool), chance)
 
     def _explore(
         self, view: View, chance: np.ndarray, attempts: int, random: np.random.Generator
@@ -83,12 +91,12 @@ class QLearner:
                 [np.hypot(*view.planes[:, 1:3].T) / STEEPEST, view.planes[:, 3] / ROUGHEST]
             )
             return 1 / (1e-3 + np.linalg.norm(kinds - random.random(2), axis=1))
-        if way < 0.7:
+        if way < 0.7 and not self.settings.touches:
             return (chance * (1 - chance) + 1e-3) ** 2 / -np.log(luck)  # where it is least sure
         return np.where(chance > 0.5, 1, 1e-6) * luck  # or sure to lift, to learn what that disturbs
 
-    def remember(self, view: View, index: int, attempt: Attempt, follows: bool) -> Memory:
-        network = self.network
+    def remember(self, view: View, indices: list[int], attempts: list[Attempt], follows: bool) -> PyTree:
+        network, (index,), (attempt,) = self.network, indices, attempts
         others = network.cells_at_once if self.settings.discount else 0
         spread = np.linspace(0, len(view.cells) - 1, others).astype(int)
         sight = sight_of(view, np.append(index, spread))
@@ -98,10 +106,10 @@ class QLearner:
         return Memory(sight, Attempt(*np.array(attempt, np.float32)), np.asarray(follows))
 
     @functools.partial(jit, static_argnums=0, donate_argnums=1)
-    def update(self, state: LearnerState, memory: Memory, seed: Array) -> LearnerState:
+    def update(self, state: LearnerState, memory: PyTree, seed: Array) -> LearnerState:
         """Take in one attempt, and learn. The state that is passed in is used up."""
         settings, private = self.settings, state.private
-        capacity, newest = len(private["replay"].follows), private["attempts"]
+        capacity, newest = len(private["replay"].attempt.sealed), private["attempts"]
         replay = jax.tree.map(
             lambda rows, row: rows.at[newest % capacity].set(row), private["replay"], memory
         )
@@ -113,11 +121,8 @@ class QLearner:
             weights, moments = carry
             draw, vary = jax.random.split(jax.random.fold_in(new_key(seed), count))
             ages = jax.random.randint(draw, (settings.batch,), 0, kept).at[0].set(0)
-            now, after = (
-                jax.tree.map(lambda rows, step=step: rows[(usable - ages + step) % capacity], replay)
-                for step in (0, 1)
-            )
-            gradient = jax.grad(self._loss)(weights["q"], weights["average"], now, after, vary)
+            rows = (usable - ages) % capacity
+            gradient = jax.grad(lambda q: self._loss(weights | {"q": q}, replay, rows, vary))(weights["q"])
             gradient, _ = optax.clip_by_global_norm(1.0).update(gradient, optax.EmptyState())
             decayed = jax.tree.map(
                 lambda w: w * (1 - settings.learning_rate * settings.weight_decay), weights["q"]
@@ -127,7 +132,7 @@ class QLearner:
             return {"q": q, "average": optax.incremental_update(q, weights["average"], rate)}, moments
 
         first, carry = private["updates"], (state.weights, state.moments)
-        if settings.network == "spokes":
+        if self.network.reach is not None:
             # Early attempts are few and precious, and each is worth more updates.
             extra = jnp.minimum(settings.early_updates // (newest + 1), _MOST_UPDATES)
             stop = first + (usable >= 0) * (settings.updates + extra)
@@ -139,16 +144,19 @@ class QLearner:
             stop = first + (usable >= 0) * settings.updates
         return LearnerState(weights, moments, {"replay": replay, "attempts": newest + 1, "updates": stop})
 
-    def _loss(self, weights: PyTree, target: PyTree, now: Memory, after: Memory, key: Array) -> Array:
+    def _loss(self, weights: dict[str, PyTree], replay: PyTree, rows: Array, key: Array) -> Array:
         settings, apply = self.settings, self.network.apply
+        now, after = (
+            jax.tree.map(lambda kept, step=step: kept[(rows + step) % len(kept)], replay) for step in (0, 1)
+        )
         tried = now.sight._replace(cells=now.sight.cells[:, :1], planes=now.sight.planes[:, :1])
-        heads = jax.vmap(apply, (None, 0, 0))(weights, tried, jax.random.split(key, settings.batch))
+        heads = jax.vmap(apply, (None, 0, 0))(weights["q"], tried, jax.random.split(key, settings.batch))
         heads = Heads(*(head[:, 0] for head in heads))
         if settings.reward == "outcomes":
             return outcome_loss(heads, now.attempt).mean()
         wanted = reward(settings.reward, now.attempt)
         if settings.discount:
-            best_next = jax.vmap(apply, (None, 0))(target, after.sight).value.max(axis=1)
+            best_next = jax.vmap(apply, (None, 0))(weights["average"], after.sight).value.max(axis=1)
             wanted += settings.discount * after.follows * best_next
         return optax.huber_loss(heads.value, wanted).mean()
 
@@ -156,14 +164,12 @@ class QLearner:
 def outcome_loss(heads: Heads, attempt: Attempt) -> Array:
     """Each head learns from the attempts that tested it: only a sealed cup shows what a lift does."""
     cross_entropy = optax.sigmoid_binary_cross_entropy
-    collided, off_centre = (
-        jnp.nan_to_num(attempt.collided),
-        jnp.minimum(100 * jnp.nan_to_num(attempt.off_centre), 4),
-    )
-    of_lift = cross_entropy(heads.value, attempt.lifted)
-    of_lift += jnp.isfinite(attempt.collided) * cross_entropy(heads.clean, 1 - collided)
-    of_centre = jnp.isfinite(attempt.off_centre) * optax.huber_loss(heads.off_centre, off_centre)
-    return cross_entropy(heads.seals, attempt.sealed) + attempt.sealed * of_lift + 0.5 * of_centre
+    known = Attempt(*map(jnp.isfinite, attempt))
+    sealed, lifted, collided, off_centre = map(jnp.nan_to_num, attempt)
+    of_lift = known.lifted * cross_entropy(heads.value, lifted)
+    of_lift += known.collided * cross_entropy(heads.clean, 1 - collided)
+    of_centre = known.off_centre * optax.huber_loss(heads.off_centre, jnp.minimum(100 * off_centre, 4))
+    return known.sealed * cross_entropy(heads.seals, sealed) + sealed * of_lift + 0.5 * of_centre
 
 
 def reward(kind: str, attempt: Attempt) -> Array:

@@ -4,14 +4,17 @@ import functools
 from dataclasses import dataclass
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Float, PyTree
-from scipy.special import expit
 
+from coarm.arm.arrays import Array
 from coarm.compiling import jit
+from coarm.learn.pick.fit import CellFit, shades_at
 from coarm.learn.pick.heads import Heads, QNetwork
 from coarm.learn.pick.settings import QSettings
-from coarm.tasks.pick.sight import sight_of
+from coarm.tasks.pick.eye import Eye
+from coarm.tasks.pick.sight import Sight, sight_of
 from coarm.tasks.pick.view import View
 
 _MASK_SHIFT, _MASK_STEP = 60, 0.01  # cells and metres
@@ -22,6 +25,15 @@ class PickPolicy:
     settings: QSettings
     network: QNetwork
     weights: PyTree
+    cup_radius: float = 0.012
+    fit: CellFit | None = None
+    """Of the real cell that it went on learning in."""
+
+    @property
+    def eye(self) -> Eye:
+        """What makes the views that it is to judge."""
+        x, y = (0.0, 0.0) if self.fit is None else self.fit.shift.tolist()
+        return Eye(self.cup_radius, self.settings.screened, self.settings.network == "rim", (x, y))
 
     def __call__(self, view: View) -> Float[np.ndarray, " cells"]:
         """Zero where it would rather not try."""
@@ -30,26 +42,29 @@ class PickPolicy:
 
     def judge(self, view: View) -> tuple[np.ndarray, np.ndarray]:
         """For each cell, the chance of a lift, and its Q value."""
-        settings, heads = self.settings, self.heads(view)
-        allowed = height_mask(view) if settings.height_mask else 1.0
-        if settings.reward != "outcomes":
-            # These have no notion of chance, and try the best cell however low its value.
-            return np.ones(len(view.cells)), allowed * np.logaddexp(0, heads.value)
-        chance = expit(heads.seals) * expit(heads.value)
-        below_top = view.planes[:, 0].max(initial=0) - view.planes[:, 0]
-        penalty = (
-            settings.centre_weight * np.maximum(heads.off_centre, 0) + settings.height_weight * below_top
-        )
-        return chance, allowed * chance * expit(heads.clean) ** settings.clean_weight * np.exp(-penalty)
+        chance, score = self._over(view)[:2]
+        if self.settings.height_mask:
+            score *= height_mask(view)
+        if self.fit is not None and len(view.cells):
+            holds = self.fit.holds[shades_at(view.colours, view.cells)]
+            chance, score = chance * holds, score * holds**self.settings.chance_weight
+        return chance, score
 
     def heads(self, view: View) -> Heads:
+        return Heads(*self._over(view)[2:])
+
+    def scores(self, sight: Sight) -> tuple[Array, Array]:
+        """`judge` in pure JAX, without the height mask and the fit."""
+        return _scores(self.settings, self.network.apply(self.weights, sight), sight)
+
+    def _over(self, view: View) -> Float[np.ndarray, "6 cells"]:
         count, size = len(view.cells), self.network.cells_at_once
         if not count:
-            return Heads(*np.empty((4, 0)))
+            return np.empty((6, 0))
         # Batches of one size, so that the network is compiled once.
         batches = np.resize(np.arange(count), (-(-count // size), size))
-        parts = [_apply(self.network, self.weights, sight_of(view, batch)) for batch in batches]
-        return Heads(*np.concatenate([np.asarray(part) for part in parts], axis=1, dtype=float)[:, :count])
+        parts = [_apply(self.settings, self.network, self.weights, sight_of(view, each)) for each in batches]
+        return np.concatenate([np.asarray(part) for part in parts], axis=1, dtype=float)[:, :count]
 
 
 def height_mask(view: View) -> np.ndarray:
@@ -59,6 +74,18 @@ def height_mask(view: View) -> np.ndarray:
     return (heights - shifted > _MASK_STEP)[tuple(view.cells.T)]
 
 
+def _scores(settings: QSettings, heads: Heads, sight: Sight) -> tuple[Array, Array]:
+    if settings.reward != "outcomes":
+        # These have no notion of chance, and try the best cell however low its value.
+        return jnp.ones_like(heads.value), jax.nn.softplus(heads.value)
+    chance = jax.nn.sigmoid(heads.seals) * jax.nn.sigmoid(heads.value)
+    below_top = sight.top - sight.planes[:, 0]
+    penalty = settings.centre_weight * jax.nn.relu(heads.off_centre) + settings.height_weight * below_top
+    clean = jax.nn.sigmoid(heads.clean) ** settings.clean_weight
+    return chance, chance**settings.chance_weight * clean * jnp.exp(-penalty)
+
+
 @functools.partial(jit, static_argnums=0)
-def _apply(network: QNetwork, weights: PyTree, sight: PyTree) -> jax.Array:
-    return jax.numpy.stack(network.apply(weights, sight))
+def _apply(settings: QSettings, network: QNetwork, weights: PyTree, sight: Sight) -> jax.Array:
+    heads = network.apply(weights, sight)
+    return jnp.stack([*_scores(settings, heads, sight), *heads])

@@ -20,6 +20,7 @@ _STRIDE = 16  # the last stage keeps its resolution, so that a 16x upsampling gi
 _MEAN, _DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 
 
+@jax.tree_util.register_static
 @dataclass(frozen=True)
 class ResNetPair:
     """The trunks' BatchNorm statistics stay ImageNet's, as a scale and a shift that go on learning."""

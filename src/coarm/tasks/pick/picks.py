@@ -1,7 +1,7 @@
 """From scores on cells to picks in space: the surface normal, room for the tool, and no repeats."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import cv2
@@ -79,6 +79,7 @@ def ranked_picks(
 ) -> Iterator[Pick]:
     """Best first, a cup's width apart, from the cells that score above zero and leave the tool room."""
     positions = view.heightmap.positions(*view.cells.T)
+    cup = replace(cup, radius=view.cup_radius or cup.radius)
     own = np.nan_to_num(scores[: len(positions)].astype(float))
     scores = own * (1 if failures is None else failures.weights(view))
     for _ in range(_MOST_TRIED):
@@ -93,18 +94,24 @@ def ranked_picks(
 
 
 def pick_at(view: View, index: int, cup: Cup, score: float = 0.0) -> Pick:
-    return Pick(*surface_at(view.heightmap, view.cells[index], cup.radius), score, index)
+    radius = view.cup_radius or cup.radius
+    return Pick(*surface_at(view.heightmap, view.cells[index], radius, view.curved), score, index)
 
 
 def surface_at(
-    heightmap: Heightmap, cell: Sequence[int] | np.ndarray, radius: float
+    heightmap: Heightmap, cell: Sequence[int] | np.ndarray, radius: float, curved: bool = True
 ) -> tuple[Vector, Vector]:
-    """The point and the approach normal, from the plane that fits the readings under the cup."""
+    """The point and the approach normal, from the surface that fits the readings under the cup.
+
+    On a dome, holes to one side tilt a plane. They do not tilt a `curved` fit.
+    """
     reach = round(radius / CELL)
     offsets = np.argwhere(np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1]) <= reach + 0.2) - reach
     rows, columns = np.clip(offsets + cell, 0, np.array(heightmap.heights.shape) - 1).T
     z = heightmap.heights[rows, columns].astype(float)
-    design = np.column_stack([offsets[:, ::-1] * CELL, np.ones(len(z))])[np.isfinite(z)]
+    y, x = CELL * offsets[np.isfinite(z)].T
+    bends = [x * x, x * y, y * y] if curved and len(x) > len(z) / 2 else []
+    design = np.column_stack([x, y, np.ones(len(x)), *bends])
     z, weights = z[np.isfinite(z)], np.ones(len(design))
     for _ in range(3):  # readings that fall over an edge lose their say
         plane = np.linalg.lstsq(design * weights[:, None], z * weights)[0]

@@ -8,6 +8,7 @@ from typing import Literal, Self
 import numpy as np
 
 from coarm.physics.bench import Outcome
+from coarm.tasks.pick.eye import Eye
 from coarm.tasks.pick.oracle import oracle_pick
 from coarm.tasks.pick.picks import Failures, ranked_picks
 from coarm.tasks.pick.scenes import Scene, SceneSettings
@@ -39,11 +40,11 @@ class Rates:
         return self.success_rate * (1 if self.cleared_rate >= LEAST_CLEARED else self.cleared_rate)
 
 
-def by_score(scorer: Scorer, screened: bool = True) -> Picker:
+def by_score(scorer: Scorer, eye: Eye | None = None) -> Picker:
     def attempts(scene: Scene) -> Iterator[Outcome]:
         failures = Failures()
         while True:
-            view = scene.view(screened=screened)
+            view = scene.view(eye=eye)
             pick = next(ranked_picks(view, scorer(view), scene.settings.cup, failures), None)
             if pick is None:
                 return
@@ -93,7 +94,7 @@ class Exam:
             self._oracle[number] = list(play(self.scene(number), by_oracle))
         return self._oracle[number]
 
-    def take(self, picker: Picker, attempts: int) -> Rates:
+    def take(self, picker: Picker, attempts: int, show: Callable[[int], None] = lambda _: None) -> Rates:
         """Whole scenes until there are enough attempts, or it is plain that the picker will not make them."""
         outcomes: list[Outcome] = []
         scenes = ceiling = 0
@@ -103,6 +104,7 @@ class Exam:
             outcomes += self.oracle(scenes) if picker is by_oracle else play(self.scene(scenes), picker)
             ceiling += sum(outcome.lifted for outcome in self.oracle(scenes))
             scenes += 1
+            show(min(len(outcomes), attempts))
         lifted, count = sum(outcome.lifted for outcome in outcomes), max(len(outcomes), 1)
         return Rates(
             attempts=len(outcomes),

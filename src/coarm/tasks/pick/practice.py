@@ -4,6 +4,7 @@ import numpy as np
 
 from coarm.errors import CoarmError
 from coarm.physics.bench import Outcome
+from coarm.tasks.pick.eye import Eye
 from coarm.tasks.pick.picks import Failures, Pick, pick_at, ranked_picks
 from coarm.tasks.pick.play import FAILURES_IN_A_ROW
 from coarm.tasks.pick.scenes import Scene, SceneSettings, randomised
@@ -21,9 +22,9 @@ class Practice:
     _failures: Failures
     _in_a_row: int
 
-    def __init__(self, settings: SceneSettings, seed: int, agent: int = 0, screened: bool = True) -> None:
+    def __init__(self, settings: SceneSettings, seed: int, agent: int = 0, eye: Eye | None = None) -> None:
         self.settings, self._seeds = settings, (seed, 0, agent)
-        self._screened = screened
+        self.eye = eye
         self._begin(0)
 
     @property
@@ -55,6 +56,11 @@ class Practice:
     def best(self, scores: np.ndarray) -> Pick | None:
         return next(ranked_picks(self._look(), scores, self.settings.cup, self._failures), None)
 
+    def touch(self, indices: list[int]) -> list[Outcome]:
+        """Test the seal at these cells. Nothing moves."""
+        picks = [pick_at(self._look(), index, self.settings.cup) for index in indices]
+        return self._scene.bench.try_seals([(pick.position, pick.normal) for pick in picks]) if picks else []
+
     def attempt(self, pick: Pick) -> Outcome:
         outcome = self._scene.bench.attempt(pick.position, pick.normal)
         self._tried.append(pick.index)
@@ -73,5 +79,5 @@ class Practice:
 
     def _look(self) -> View:
         if self._view is None:
-            self._view = self._scene.view(_CANDIDATES, self._screened)
+            self._view = self._scene.view(_CANDIDATES, self.eye)
         return self._view

@@ -18,7 +18,7 @@ class Sight(NamedTuple):
 
 
 class Attempt(NamedTuple):
-    """A real cell knows the first two from its gripper, and gives NaN for the others."""
+    """NaN is not known. A real cell has the first two, from its gripper. A touch lifts nothing."""
 
     sealed: float
     lifted: float

@@ -51,6 +51,9 @@ class View:
     heightmap: Heightmap
     cells: Cells
     planes: Planes
+    cup_radius: float | None = None
+    """That the picker takes the cup to have, in place of the stated one."""
+    curved: bool = True
 
     @property
     def colours(self) -> np.ndarray:
