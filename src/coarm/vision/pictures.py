@@ -98,7 +98,10 @@ def hand_eye_picture(fit: HandEyeFit) -> bytes:
 
 
 def _error_bars(axes: Any, names: Any, errors: Any, is_bad: Any, unit: str) -> None:
-    axes.bar(names, errors, color=np.where(is_bad, _BAD, _GOOD))
+    # Lines, since each bar of its own would take a millisecond to draw.
+    width = np.clip(200 / len(errors), 0.3, 12)
+    axes.vlines(names, 0, errors, colors=np.where(is_bad, _BAD, _GOOD), linewidth=width)
+    axes.set_ylim(bottom=0)
     axes.set(ylabel=f"error, {unit}", title="Red ones were left out." if any(is_bad) else "All were used.")
     axes.tick_params(axis="x", labelrotation=90, labelsize=8)
 
