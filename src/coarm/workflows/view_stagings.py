@@ -25,18 +25,19 @@ def of_trace(cell: Cell, path: Path) -> Staging:
 
 
 def of_reach(run: Run, cell: Cell, seed: int) -> Staging:
-    from coarm.control.reach import ReachController
     from coarm.control.reacher import Aim, require_same_arm
+    from coarm.report.viewer.dragging import DragFollower
     from coarm.report.viewer.reach_show import ReachShow
-    from coarm.training.settings import ReachSettings
+    from coarm.workflows.reach_policy import ReachPolicy
 
-    settings = run.settings(ReachSettings)
     require_same_arm(run.cell(), cell)
-    controller, aim = (
-        ReachController(run.policy(), run.cell(), cell),
-        Aim(settings.tolerance, settings.tilt_deg),
+    policy = ReachPolicy.open(run, cell)
+    pilot_for = DragFollower(policy.tracker()).towards if policy.can_follow else policy.pilot_for()
+    aim, leans = (
+        Aim(policy.settings.tolerance, policy.settings.tilt_deg),
+        policy.is_routed and not policy.can_follow,
     )
-    return lambda server: ReachShow(server, cell, controller, aim, seed)
+    return lambda server: ReachShow(server, cell, pilot_for, aim, seed, leans)
 
 
 def of_scenes(run: Run, cell: Cell, objects: Any, seed: int) -> Staging:
