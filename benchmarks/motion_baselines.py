@@ -1,7 +1,7 @@
 """Tunes the baselines of docs/motion.md, on seeds that no reported figure uses.
 
 python benchmarks/motion_baselines.py planner      one setting at a time, around the defaults
-python benchmarks/motion_baselines.py predictor    Optuna over the fit and the gain
+python benchmarks/motion_baselines.py predictor    likewise
 """
 
 import sys
@@ -17,20 +17,21 @@ from coarm.control.motion.exam import moving_episodes
 from coarm.control.motion.flight import PathPilot, cost
 from coarm.control.motion.planners import OmplPlanner, Tuning
 from coarm.control.motion.scores import Judge, smoothness
-from coarm.control.motion.tracking import Steering, Tracker
+from coarm.control.motion.tracking import Steering, Tracker, tuned_baseline
 from coarm.control.paths import PathBlocked
-from coarm.tasks.follow.fits import Fit, fixed_predictor
+from coarm.tasks.follow.fits import Fit, classical_predictor
 from coarm.tasks.route.goals import draw_poses, joints_for
 
 CELLS = Path(__file__).parents[1] / "examples" / "cells"
 SEED = 5
 CHANGES = {
     "step": (0.4, 2.0),
-    "margin": (0.015, 0.05),
+    "margin": (0.008, 0.03),
     "shortcuts": (5, 60),
     "smoothing": (2, 4),
     "room": (0.4, 1.5),
 }
+STEERING_CHANGES = {"window": (24, 32), "rates": (37, 145), "sharpness": (20, 180), "gain": (0.4, 1.0)}
 
 
 def planner():
@@ -70,26 +71,18 @@ def fly(cell, planner, start, goal):
 
 
 def predictor():
-    import optuna
-
+    """Circle fits weighed by likelihood, and for comparison a well-tuned single fit."""
     cell = coarm.default_cell("ur10e")
     judge = Judge(cell, 0.005, 0.5, oriented=False)
-
-    def rms_mm(trial):
-        fit = Fit(
-            terms=trial.suggest_int("terms", 2, 3),
-            window=trial.suggest_int("window", 8, 40),
-            turn_rate=trial.suggest_float("turn_rate", 0.01, 1.7),
-            forgetting=trial.suggest_float("forgetting", 0.7, 1),
-        )
-        tracker = Tracker(cell, Steering(fixed_predictor(fit), trial.suggest_float("gain", 0.1, 1)))
-        (flown,) = moving_episodes(cell, tracker, 0.25, 30, SEED)
-        return 1000 * np.sqrt((judge(flown).scores.error ** 2).mean())
-
-    study = optuna.create_study(sampler=optuna.samplers.TPESampler(n_startup_trials=6, seed=SEED))
-    study.enqueue_trial({"terms": 3, "window": 24, "turn_rate": 0.9, "forgetting": 0.97, "gain": 0.4})
-    study.optimize(rms_mm, n_trials=30)
-    print(f"{study.best_value:.2f} mm RMS: {study.best_params}")
+    options = {
+        "one fading fit": Steering(classical_predictor([Fit(3, 12, 0.58, 0.76)]), 0.9),
+        "defaults": tuned_baseline(),
+    }
+    for name, values in STEERING_CHANGES.items():
+        options |= {f"{name} {value}": tuned_baseline(**{name: value}) for value in values}
+    for name, steering in options.items():
+        (flown,) = moving_episodes(cell, Tracker(cell, steering), 0.25, 30, SEED)
+        print(f"{1000 * np.sqrt((judge(flown).scores.error ** 2).mean()):.2f} mm RMS: {name}")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ _FIXED: tuple[Row, ...] = (
     ("Seconds to the goal", lambda it: it.seconds_to_goal, ".2f"),
     ("Goals in 100 s", lambda it: it.goals_in_100_s, ".1f"),
     ("To the first motion, mean ms", lambda it: it.first_motion_ms.get("mean"), ".2f"),
-    ("  on detours", lambda it: it.detours["first_motion_ms"], ".2f"),
+    ("The same, on detours", lambda it: it.detours["first_motion_ms"], ".2f"),
     ("Path against the line, median", lambda it: it.path_ratio.get("median"), ".2f"),
 )
 _MOVING: tuple[Row, ...] = (("RMS error, mm", lambda it: it.rms_error_mm, ".2f"),)

@@ -61,7 +61,9 @@ def summarise_motion(
 ) -> MotionEvaluation:
     scores, motion, smooth = judged
     moved, detour = motion.decisions > 0, motion.detour
-    reach = summarise(cell, scores, wanted.tolerance, wanted.tilt_deg)
+    # An arm that is still on its way does not shake.
+    resting = scores._replace(shake=scores.shake[succeeded]) if succeeded.any() else scores
+    reach = summarise(cell, resting, wanted.tolerance, wanted.tilt_deg)
     return MotionEvaluation(
         **vars(reach) | {"guard_rate": float(motion.refusals.sum() / max(motion.decisions.sum(), 1))},
         goal_speed=wanted.goal_speed,

@@ -28,7 +28,7 @@ class Tuning:
 
     connect: bool = True  # else plain RRT, whose path is flown as it comes
     step: float = 1.0  # radians by which a tree grows; 0 leaves it to OMPL
-    margin: float = 0.03  # beyond the clearance, so that the guard need not slow the arm
+    margin: float = 0.015  # beyond the clearance, so that the guard need not slow the arm
     shortcuts: int = 20
     smoothing: int = 3  # times that corners are cut
     room: float = 0.8  # radians beyond the start, the goal and home within which it searches

@@ -18,13 +18,13 @@ from coarm.control.motion.pursuit import Pursued, gently, pursue
 from coarm.control.paths import PathBlocked
 from coarm.robots.protocol import Plan, is_at_rest
 from coarm.robots.state import RobotStopped
-from coarm.tasks.follow.fits import HISTORY, Fit, Predictor, fixed_predictor
+from coarm.tasks.follow.fits import HISTORY, Fit, Predictor, classical_predictor
 
 LEARNED_GAIN = 0.4
 
 _USUAL_LAG = 0.11  # seconds by which the arm trails its last knot, until that has been measured
 _LAG_MEMORY = 0.98
-_STILL_SPEED, _STILL_ERROR, _STILL_GAIN = 0.006, 0.0015, 0.006
+_STILL_SPEED, _STILL_ERROR, _STILL_GAIN = 0.006, 0.001, 0.006
 _FASTEST_GOAL = 0.5  # m/s
 
 
@@ -33,9 +33,10 @@ class Steering(NamedTuple):
     gain: float
 
 
-def tuned_baseline() -> Steering:
-    """The best that benchmarks/motion_baselines.py found."""
-    return Steering(fixed_predictor(Fit(3, HISTORY, 1.0, 0.8)), 0.7)
+def tuned_baseline(window: int = 40, rates: int = 73, sharpness: float = 60, gain: float = 0.7) -> Steering:
+    """Fits a circle at each of some turn rates. The defaults are from benchmarks/motion_baselines.py."""
+    choices = [Fit(2, window), *(Fit(3, window, rate) for rate in np.linspace(0.01, 1.8, rates))]
+    return Steering(classical_predictor(choices, sharpness), gain)
 
 
 class Tracker:

@@ -1,6 +1,6 @@
 """A bank of least-squares fits to a goal's last sightings, and the policy's blend of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import equinox as eqx
@@ -49,6 +49,12 @@ class Fits(eqx.Module):
         """Positions count from the last sighting."""
         return (self.solvers.reshape(-1, HISTORY) @ (history - history[-1])).reshape(-1, 3, 3)
 
+    def misses(self, history: History) -> Float[Array, "fits history 3"]:
+        return history - history[-1] - self.shapes @ self.states(history)
+
+    def mean_squares(self, misses: Float[Array, "fits history 3"]) -> Float[Array, "fits"]:
+        return (self.windows * (misses**2).sum(axis=-1)).sum(axis=-1) + 1e-8
+
     def blend(self, weights: Float[Array, "fits"], history: History, ahead: Array) -> tuple[Array, Array]:
         """The position so far ahead, and the mean velocity over the decision period after that."""
         times = ahead + np.array([0, DECISION_PERIOD])
@@ -79,9 +85,8 @@ OBSERVATION_SIZE = 2 * ACTION_SIZE + _LONG + 5
 
 def observe(history: History, ahead: Array) -> Float[Array, "observation"]:
     """How well each fit explains the sightings, against their noise. No direction is special."""
-    states = BANK.states(history)
-    misses = history - history[-1] - BANK.shapes @ states
-    squares = (BANK.windows * (misses**2).sum(axis=-1)).sum(axis=-1) + 1e-8
+    states, misses = BANK.states(history), BANK.misses(history)
+    squares = BANK.mean_squares(misses)
     noise = (jnp.diff(history, 3, axis=0) ** 2).sum(axis=-1).mean() / 20 + 1e-8
     speed, acceleration = length(states[0, 1]), length(states[0, 2])
     return jnp.concatenate(
@@ -104,7 +109,12 @@ def learned_predictor(policy: Callable[[Array], Array]) -> Predictor:
     return lambda history, ahead: blended(policy(observe(history, ahead)), history, ahead)
 
 
-def fixed_predictor(fit: Fit) -> Predictor:
-    """One fit alone. With forgetting, that is a Kalman filter with a fading memory."""
-    fits = Fits(fit)
-    return lambda history, ahead: fits.blend(np.ones(1), history, ahead)
+def classical_predictor(choices: Sequence[Fit], sharpness: float = 1.0) -> Predictor:
+    """Nothing is learned: each fit counts by its likelihood. One alone is a Kalman filter that forgets."""
+    fits = Fits(*choices)
+
+    def predict(history: History, ahead: Array) -> tuple[Array, Array]:
+        squares = fits.mean_squares(fits.misses(history))
+        return fits.blend(jax.nn.softmax(-sharpness * squares / squares.min()), history, ahead)
+
+    return predict

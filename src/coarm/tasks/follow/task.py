@@ -53,9 +53,12 @@ class FollowTask(eqx.Module):
         self.noises = sizes * random.normal(size=(_POOL, fits.HISTORY, 3))
 
     def reset(self, key: Array) -> FollowState:
-        row, noise = jax.random.bits(key, (2,)) % _POOL
+        row, noise, unseen = jax.random.bits(key, (3,)) % _POOL
         track = jnp.asarray(self.tracks)[row]
         history = track[:-2] + jnp.asarray(self.noises)[noise]
+        # A goal that has only just come into view: its first sighting stands in for those before.
+        first = jnp.where(unseen < _POOL // 8, unseen % (fits.HISTORY - 2), 0)
+        history = history[jnp.maximum(jnp.arange(fits.HISTORY), first)]
         return FollowState(history, jnp.asarray(self.aheads)[row], track[-2:], jnp.zeros(fits.ACTION_SIZE))
 
     def observe(self, state: FollowState) -> Float[Array, "observation"]:
