@@ -5,6 +5,7 @@ import optax
 import pytest
 from scipy import stats
 
+import coarm
 from coarm import DDPG, SAC
 from coarm.compiling import jit, new_key
 from coarm.learn import replay
@@ -85,3 +86,9 @@ def test_they_find_the_best_action_and_its_known_value(kind, terminated, worth):
     critic = state.weights["critic"][0] if kind is SAC else state.weights["critic"]
     assert np.asarray(learner.policy(state.weights)(seen)) == pytest.approx(seen / 2, abs=0.08)
     assert np.asarray(value(critic, seen, seen / 2)) == pytest.approx(worth, abs=0.08)
+
+
+def test_settings_that_cannot_fit_in_memory_are_refused(tmp_path):
+    huge = coarm.SAC(hidden=(4096,) * 8, capacity=10_000_000)
+    with pytest.raises(coarm.InputError, match="GB of memory"):
+        coarm.train_gym("Pendulum-v1", learner=huge, agents=1024, out=tmp_path / "run")

@@ -67,6 +67,12 @@ def test_the_table_stops_the_arm_and_costs_the_collision():
     assert state.blocked and state.pose.cell_gap > 0 and task.rewards(state, None)["collision"] == -5
 
 
+def test_every_randomised_arm_starts_clear_and_has_its_own_size():
+    task, _ = task_of(preset="safe", randomised=True)
+    poses = jax.jit(jax.vmap(lambda variant: task.pose(jax.numpy.array(task.home), variant)))(np.arange(500))
+    assert poses.self_gap.min() > 0 and poses.cell_gap.min() > 0.04 and poses.tool[:, 2].std() > 0.02
+
+
 def test_observations_have_the_theses_sizes():
     for preset, size in (("dense", 15), ("smooth", 17), ("consensus", 16)):
         task, _ = task_of(preset=preset)
@@ -77,7 +83,11 @@ def test_a_success_is_thirty_steps_in_a_row():
     tool = np.zeros((2, 81, 3))
     tool[:, :10, 0] = np.linspace(1, 0.1, 10)
     tool[1, 39::29, 0] = 0.06
-    scores = score(Paths(np.zeros((2, 3)), None, tool, tool, np.zeros((2, 81), bool)), 30)
+    commanded = np.zeros((2, 81, 6))
+    commanded[:, 60:] = 0.1  # a jump, after the first episode has ended
+    paths = Paths(np.zeros((2, 3)), commanded, tool, tool, np.zeros((2, 81), bool))
+    scores = score(paths, *task_of(preset="dense"))
+    assert scores.peak_jerk == pytest.approx([0, 0.2 / 0.05**3]) and scores.severe.tolist() == [False, True]
     assert scores.succeeded.tolist() == [True, False] and scores.end.tolist() == [39, 80]
     assert scores.path_error[0] == pytest.approx(0)
 

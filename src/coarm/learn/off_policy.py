@@ -63,6 +63,11 @@ class OffPolicy(LearnerSettings):
         moments = new_muon_moments(weights) if self.optimiser == "muon" else new_moments(weights)
         return LearnerState(weights, moments, private)
 
+    def numbers_held(self, spaces: Spaces) -> int:
+        row = 2 * spaces.observation_size + spaces.action_size + 2
+        layers = 4 * self.batch * sum(self.hidden)
+        return 2 * super().numbers_held(spaces) + row * (self.capacity + self.updates * self.batch) + layers
+
     def started(self, state: LearnerState, earlier: Weights) -> LearnerState:
         state = super().started(state, earlier)
         return state._replace(private=state.private | {"targets": self.followed(state.weights)})

@@ -1,6 +1,7 @@
 """What the learners' settings share."""
 
 from functools import partial
+from itertools import pairwise
 from typing import Annotated, Literal
 
 import jax
@@ -10,7 +11,7 @@ from pydantic import Field
 
 from coarm.cell.section import Section
 from coarm.learn.networks import Layer, Network
-from coarm.learn.protocol import LearnerState
+from coarm.learn.protocol import LearnerState, Spaces
 
 Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=4096)], ...], Field(min_length=1, max_length=8)]
 
@@ -20,6 +21,11 @@ class LearnerSettings(Section):
 
     hidden: Widths = (64, 64)
     frozen: dict[Literal["actor", "critic"], Annotated[int, Field(ge=0)]] = Field({})  # first layers
+
+    def numbers_held(self, spaces: Spaces) -> int:
+        """At least this many in memory, for each agent: the actor, its gradient and its moments."""
+        sizes = (spaces.observation_size, *self.hidden, spaces.action_size)
+        return 4 * sum(inputs * outputs for inputs, outputs in pairwise(sizes))
 
     def trained(self, weights: dict[str, PyTree]) -> dict[str, PyTree]:
         """The weights' form, with False in the frozen layers and True elsewhere."""

@@ -11,7 +11,7 @@ from coarm.studies.definition import CurveMetric
 Table = list[dict[str, float | None]]
 
 TRAINING = "training"
-_COUNTED = ("success_rate", "centre_rate", "collision_rate", "smooth_rate")
+_COUNTED = ("success_rate", "centre_rate", "collision_rate", "smooth_rate", "steady_rate")
 
 
 class Outcome(pydantic.BaseModel):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from coarm.studies.definition import Claim, Recipe, Study
+from coarm.studies.definition import Claim, CurveMetric, Recipe, Study
 from coarm.studies.grid import cut_of
 from coarm.studies.outcome import Outcome, read
 from coarm.studies.verdicts import Verdict, estimate, judge
@@ -85,8 +85,14 @@ def _row(claim: Claim, study: Study, points: dict[str, Recipe], outcomes: Outcom
         note = ", ".join(filter(None, (note, f"{short} of {len(whole)} seeds ended too soon")))
     if lacking := len(readings[0]) - len(whole):  # those that are left would flatter the claim
         verdict, note = row.verdict, f"{lacking} of {len(readings[0])} seeds gave no value"
+    if not claim.against and ("_mm" in claim.metric or _is_a_count(study.metrics.get(claim.metric))):
+        found = found._replace(interval=(max(found.interval[0], 0.0), found.interval[1]))
     figures = {"measured": found.value, "interval": found.interval, "median": float(np.median(found.each))}
     return replace(row, verdict=verdict, note=note, by_seed=tuple(found.each.tolist()), **figures)  # type: ignore[arg-type]
+
+
+def _is_a_count(metric: CurveMetric | None) -> bool:
+    return metric is not None and metric.at is None and metric.mean_until is None
 
 
 def _why_none(metric: str, outcomes: Sequence[Outcome | None]) -> str:

@@ -1,6 +1,7 @@
 """The host loop: one agent on any Gymnasium environment with continuous actions."""
 
 import functools
+import weakref
 
 import gymnasium
 import jax
@@ -45,6 +46,7 @@ class GymDriver:
         self.steps_per_round = count = settings.arms_per_agent
         self._envs = [make_environment(settings.env) for _ in range(count)]
         self._exams: list[gymnasium.Env] = []
+        weakref.finalize(self, _close, self._envs, self._exams)  # an environment may hold a window or a port
         self._episodes, self._ages = np.zeros(count, np.int64), np.zeros(count, np.int64)
         shape = (count, longest_episode(self._envs[0]), *self._envs[0].action_space.shape)  # type: ignore[misc]
         self._history = np.zeros(shape, np.float32)
@@ -62,7 +64,7 @@ class GymDriver:
         return all_finite(self.state.weights)
 
     def check(self) -> dict[str, float]:
-        self._exams = self._exams or [make_environment(self.settings.env) for _ in range(CHECK_EPISODES)]
+        self._exams += [make_environment(self.settings.env) for _ in range(len(self._exams), CHECK_EPISODES)]
         seeds = np.random.default_rng([self.settings.seed, 1]).integers(2**31, size=CHECK_EPISODES)
         policy = functools.partial(self._programs.greedy, self.state.weights)
         return {"mean_return": float(episode_returns(self._exams, policy, seeds).mean())}
@@ -108,3 +110,9 @@ class GymDriver:
     def _reset(self, row: int) -> np.ndarray:
         random = np.random.default_rng([self.settings.seed, 0, self.agent, row, self._episodes[row]])
         return self._envs[row].reset(seed=int(random.integers(2**31)))[0]
+
+
+def _close(*lists: list[gymnasium.Env]) -> None:
+    for envs in lists:
+        for env in envs:
+            env.close()

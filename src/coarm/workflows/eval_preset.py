@@ -45,6 +45,9 @@ class PresetEvaluation(Result):
     collisions: int
     goals_in_100_s: float
     path_error: float | None  # of the successes
+    steady_rate: float  # episodes that Liu's smoothness term never penalises
+    smooth_rate: float  # episodes with no severe jerk
+    peak_jerk: float  # rad/s^3
     first_episode: list[dict[str, float]]  # the tool's path: of the arm, and of the model
 
     def __str__(self) -> str:
@@ -90,7 +93,7 @@ def eval_preset(
         for done in range(0, count, _BATCH):
             goals = draw_goals(trained, random, min(_BATCH, count - done))
             paths = play(loop, task, policy, trained, present, goals, random)
-            batches.append(score(paths, task.STEPS_AT_GOAL))
+            batches.append(score(paths, task, present))
             first = first or _rows(paths, int(batches[0].end[0]), task.PERIOD)
             show(done + len(goals), "")
 
@@ -109,6 +112,9 @@ def eval_preset(
         collisions=int(scores.contact.sum()),
         goals_in_100_s=float(100 * successes / (scores.end.sum() * task.PERIOD)),
         path_error=float(np.median(scores.path_error[scores.succeeded])) if successes else None,
+        steady_rate=float(scores.steady.mean()),
+        smooth_rate=float(1 - scores.severe.mean()),
+        peak_jerk=float(np.median(scores.peak_jerk)),
         first_episode=first,
     )
     if report:

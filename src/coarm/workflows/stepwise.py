@@ -1,6 +1,7 @@
 """Training with the learners that go step by step: apg, SAC, DDPG, or a user's own."""
 
 import math
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -75,6 +76,7 @@ class Stepwise(Training[Settings]):
 
     def prepare(self, observation_size: int, action_size: int) -> None:
         self._spaces = Spaces(observation_size, action_size, self.schedule.rounds)
+        self._require_room()
         self.state = self.first_state(0)
         ours, weights = isinstance(self.learner, LearnerSettings), self.state.weights
         self.connect(
@@ -93,6 +95,16 @@ class Stepwise(Training[Settings]):
                 "learner.frozen keeps layers as an earlier run left them. Name that run with --from."
             )
         return state
+
+    def _require_room(self) -> None:
+        if not (isinstance(self.learner, LearnerSettings) and hasattr(os, "sysconf")):
+            return
+        needed = 4 * self.learner.numbers_held(self._spaces) * (1 if self.settings.on_ray else self.agents)
+        if needed > (memory := os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")):
+            raise InputError(
+                f"these settings need over {needed / 1e9:,.0f} GB of memory, and this machine has "
+                f"{memory / 1e9:,.0f}. Lower the agents, or the learner's hidden, capacity, batch or updates."
+            )
 
     def start(self, cells: Sequence[Cell] = ()) -> Run:
         run = super().start(cells)

@@ -1,5 +1,6 @@
 """`coarm train gym`."""
 
+import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, Unpack
@@ -10,6 +11,7 @@ from jaxtyping import PyTree
 from coarm.compiling import jit
 from coarm.errors import InputError
 from coarm.learn.protocol import Learner, ModelLearner
+from coarm.progress import progress_bar
 from coarm.tasks.gym import episode_returns, make_environment
 from coarm.training.gym import GymDriver, Programs
 from coarm.training.settings import GymSettings
@@ -114,10 +116,10 @@ def trusted(env_id: str, typed: str | None) -> str:
 
 def measure_gym(env_id: str, policy: PyTree, episodes: int, seed: int) -> GymEvaluation:
     seeds = np.random.default_rng([seed, 2]).integers(2**31, size=episodes)
-    envs, act = (
-        [make_environment(env_id) for _ in range(min(episodes, _SIDE_BY_SIDE))],
-        jit(lambda seen: policy(seen)),
-    )
-    batches = np.split(seeds, range(len(envs), episodes, len(envs)))
-    returns = np.concatenate([episode_returns(envs[: len(batch)], act, batch) for batch in batches])
-    return GymEvaluation(env_id, episodes, float(returns.mean()), float(returns.std()))
+    act, returns = jit(lambda seen: policy(seen)), []
+    with contextlib.ExitStack() as stack, progress_bar("Evaluating", episodes) as show:
+        envs = [stack.enter_context(make_environment(env_id)) for _ in range(min(episodes, _SIDE_BY_SIDE))]
+        for batch in np.split(seeds, range(len(envs), episodes, len(envs))):
+            returns += episode_returns(envs[: len(batch)], act, batch).tolist()
+            show(len(returns), "")
+    return GymEvaluation(env_id, episodes, float(np.mean(returns)), float(np.std(returns)))

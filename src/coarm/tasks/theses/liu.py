@@ -15,7 +15,7 @@ from coarm.tasks.theses.arm import ThesisState, ThesisTask
 # He gives none of these.
 RANGE_DEG = (60, 60, 60, 90)  # to each side of home; enough to hold the tool down all over the workspace
 DOWN_DEG = 10
-LARGEST_PROGRESS = 0.01  # metres a step, which is 1 m/s
+TOP_PROGRESS = 1.0  # m/s
 _LAG = 0.05  # seconds: the time constant with which a joint closes on its target
 
 _ELBOW, _WRIST_2 = 2, 4
@@ -34,7 +34,7 @@ class LiuTask(ThesisTask):
         "progress": _progress,
         "down": lambda now: 1.0 * (now.tilt < np.radians(DOWN_DEG)),
         "arrival": lambda now: 1.0 * now.near,
-        "smoothness": lambda now: -1.0 * (abs(_progress(now)) > LARGEST_PROGRESS),
+        "smoothness": lambda now: -1.0 * (abs(_progress(now)) > TOP_PROGRESS * LiuTask.PERIOD),
     }
 
     ranges: Float[Array, "joints"]

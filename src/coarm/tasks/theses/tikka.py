@@ -81,9 +81,13 @@ class TikkaTask(ThesisTask):
             random = np.random.default_rng([seed, 0, 1])
             self.origins = np.tile(cell.kinematics.origins, (_VARIANTS, 1, 1, 1))
             offsets = self.origins[..., :3, 3]
-            offsets += (abs(offsets) > 0.01) * random.uniform(-_STRETCH, _STRETCH, offsets.shape)
+            # A shorter base or wrist would stand in the hit box, or in the arm itself.
+            stretch = random.uniform(-_STRETCH * (abs(offsets) > 0.2), _STRETCH)
+            offsets += np.sign(offsets) * (abs(offsets) > 0.01) * stretch
             spans = (cell.servo.delay_ms, cell.servo.lag_ms)
-            self.pulls = servo.response(*(random.uniform(*span, _VARIANTS) / 1000 for span in spans))
+            pulls = servo.response(*(random.uniform(*span, _VARIANTS) / 1000 for span in spans))
+            # The limiter's spline would run a knot behind. Without it, the last command counts twice.
+            self.pulls = np.column_stack([pulls[:, :-2], pulls[:, -2:].sum(axis=1)])
 
     def observe(self, state: ThesisState) -> Float[Array, "15"]:
         turned = state.pose.joints - np.radians(UPRIGHT_DEG)
@@ -93,7 +97,7 @@ class TikkaTask(ThesisTask):
         return jnp.clip(last + TOP_SPEED * self.PERIOD * action, self.lower, self.upper)
 
     def _commands_kept(self) -> int:
-        return 1 if self.pulls is None else servo.KNOTS
+        return 1 if self.pulls is None else servo.KNOTS - 1
 
     def _kinematics(self, variant: Array) -> Kinematics:
         if self.origins is None:
