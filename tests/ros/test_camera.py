@@ -88,6 +88,14 @@ def test_a_frame_that_was_exposed_before_the_call_is_never_used():
             assert (frame.color[0, 0, 0], frame.depth) == (shown.red, None)
 
 
+def test_the_next_frame_is_the_newest():
+    with driver() as shown, open_camera(f"ros2://{shown.name}?depth=none") as camera:
+        camera.capture()
+        for shown.red in (50, 100):
+            time.sleep(0.3)
+            assert camera.next_frame().color[0, 0, 0] == shown.red
+
+
 def test_depth_that_is_not_registered_is_refused():
     with (
         driver(depth_frame="depth_optical") as shown,

@@ -7,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from emulated import emulator
+from emulated import emulator, write_cell
 
 import coarm
 from coarm.physics.camera import VGA, RayCamera
+from coarm.physics.camera_scene import stand_in_pose
 from coarm.robots.cameras.simulated import SimulatedCamera
+from coarm.vision.pose_file import pose_json
 from coarm.workflows import run_follow
 
 WALL = Path(__file__).parents[2] / "examples" / "cells" / "wall.toml"
@@ -201,3 +203,18 @@ def test_a_marker_that_cannot_be_trusted_brings_a_smooth_stop(follow, fault):
     targets, jerk = commands(result.trace)
     assert np.abs(np.diff(targets, axis=0)).max() / 0.002 > 0.3
     assert jerk.max() < 100 and np.ptp(targets[-20:], axis=0).max() < 1e-6
+
+
+def test_it_follows_a_conveyor_through_the_real_client_and_the_emulators_camera(trained, cli, tmp_path):
+    (tmp_path / "pose.json").write_text(pose_json(stand_in_pose(coarm.default_cell())))
+    flags = ("--marker", 582, -0.85, -0.3, 0, "--conveyor", 0.1)
+    with emulator(write_cell(tmp_path / "cell.toml"), *flags) as robot:
+        source = f"stand-in://{robot.host}:30200"
+        assert cli("capture", "--camera", source).code == 0
+        keys = f'[camera]\nsource = "{source}"\npose = "pose.json"\nreference = "capture/color.png"\n'
+        cell = write_cell(robot.cell, more=keys)
+        result = coarm.run(
+            trained.run, robot=robot.address, cell=cell, marker=582, follow=True, seconds=6, speed=1, yes=True
+        )
+    assert result.stop_reason is None and result.error_mm < 20, result
+    assert result.position[1] > 0.2

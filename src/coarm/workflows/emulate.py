@@ -49,6 +49,7 @@ def emulate(
     inject: str | None = None,
     camera: Literal["fixed", "wrist"] | None = None,
     marker: tuple[tuple[int, float, float, float], ...] = (),
+    conveyor: float = 0.0,
     board: Literal["table", "tool"] | None = None,
     objects: Literal["cubes", "mixed", "novel"] | None = None,
     seed: int = 0,
@@ -70,6 +71,7 @@ def emulate(
             "slider 0.5" or clear.
         camera: Also serve a stand-in RGB-D camera, at stand-in://HOST:30200.
         marker: ID X Y HEIGHT: a marker for it to see, on a box that high, or with 0 on the table. Repeats.
+        conveyor: Markers on the table move along y at this many m/s, from when the arm first moves.
         board: Where a 9x6 chessboard of 25 mm squares is, for calibration.
         objects: A heap of ten to pick, in the cell's pick area, with the camera straight above it.
         seed: Chooses that heap.
@@ -81,11 +83,14 @@ def emulate(
     require_range("--delay-ms", delay_ms, 0, 1000)
     require_range("--lag-ms", lag_ms, 2, 1000)
     require_range("--seconds", 0 if seconds is None else seconds, 0, 1e9)
+    require_range("--conveyor, in m/s,", conveyor, -0.5, 0.5)
     chosen = choose_cell(arm, cell)
     scenery: list[Scenery] = []
     if has_camera := bool(camera or marker or board):
         scenery.append(
-            seen := CameraScenery(chosen, [Marked(*each) for each in marker], camera or "fixed", board)
+            seen := CameraScenery(
+                chosen, [Marked(*each, speed=conveyor) for each in marker], camera or "fixed", board
+            )
         )
     if (objects and has_camera) or (calibration and not objects):
         raise InputError(

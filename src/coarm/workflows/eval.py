@@ -70,7 +70,7 @@ def eval(
         seed: Chooses the episodes.
         like: For a learner of your own whose policy is not a dense network: any policy of the same form.
     """
-    given = dict(locals()) | {"baseline": baseline or None, "fixed": fixed or None}
+    given: dict[str, Any] = dict(locals()) | {"baseline": baseline or None, "fixed": fixed or None}
     trained = Run.open(run)
     require_seed(seed)
     if episodes is not None:

@@ -79,7 +79,8 @@ def measure_motion(
         writing_whole(trace) if trace else contextlib.nullcontext() as file,
     ):
         for flown in episodes(name):
-            sample = sample if done else flown
+            if not done:
+                sample = flown
             if file:
                 write_traces(file, flown.episodes, done)
             batches.append(judge(flown))

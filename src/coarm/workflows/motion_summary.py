@@ -1,6 +1,6 @@
 """The figures of a motion exam."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,7 +65,7 @@ def summarise_motion(
     resting = scores._replace(shake=scores.shake[succeeded]) if succeeded.any() else scores
     reach = summarise(cell, resting, wanted.tolerance, wanted.tilt_deg)
     return MotionEvaluation(
-        **vars(reach) | {"guard_rate": float(motion.refusals.sum() / max(motion.decisions.sum(), 1))},
+        **vars(replace(reach, guard_rate=float(motion.refusals.sum() / max(motion.decisions.sum(), 1)))),
         goal_speed=wanted.goal_speed,
         rms_error_mm=1000 * float(np.sqrt((scores.error**2).mean())),
         seconds_to_goal=_mean(motion.arrival[succeeded]),

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -94,12 +94,9 @@ def run_follow(
             session.robot.stop(fault := str(stop))
     session.rehearsal = None  # the twin cannot know where the marker will go, so there is nothing to compare
     error = following.error if following else None
+    kept_up = not fault and error is not None and error <= KEPT_UP
     return FollowRun(
-        **vars(conclude(session, [], fault))
-        | {
-            "reached": not fault and error is not None and error <= KEPT_UP,
-            "error_mm": error and 1000 * error,
-        },
+        **vars(replace(conclude(session, [], fault), reached=kept_up, error_mm=error and 1000 * error)),
         marker=marker,
         position=following.position if following else None,
         seconds_followed=round(following.seconds_followed, 2) if following else 0.0,
@@ -122,7 +119,7 @@ def _prepare(
         nonlocal last
         frame, moment = next_frame(lookout.camera), clock()
         # A frozen picture would show a marker at rest for ever.
-        frozen, last = np.array_equal(frame.color, last), frame.require_color()
+        frozen, last = np.array_equal(frame.require_color(), last), frame.require_color()
         return moment, None if frozen else marker_position(lookout, frame, marker)
 
     latency = session.cell.camera.latency if real else 0.0

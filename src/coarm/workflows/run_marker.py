@@ -10,7 +10,7 @@ import numpy as np
 from coarm.cell.cell import Cell
 from coarm.cell.reachability import describe, require_goals
 from coarm.control.camera_guards import cell_with_box
-from coarm.control.camera_lookout import Lookout, camera_source
+from coarm.control.camera_lookout import Lookout, camera_source, open_lookout
 from coarm.control.marker_carry import Carry
 from coarm.control.marker_job import MarkerJob, MarkerProgress, onto_line_of_sight
 from coarm.control.marker_sighting import Sighting, is_in_view, sight_marker
@@ -108,7 +108,7 @@ def session_lookout(session: Session, stand_ins: list[CameraScenery]) -> Iterato
         camera = stand_ins[0].camera
         yield Lookout(camera, session.cell, camera.pose, camera.capture().require_color())
     else:
-        with opensession_lookout(session.cell, camera_source(session.cell, session.robot)) as lookout:
+        with open_lookout(session.cell, camera_source(session.cell, session.robot)) as lookout:
             yield lookout
 
 

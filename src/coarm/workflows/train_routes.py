@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from coarm.cell.cell import Cell
+from coarm.errors import InputError
 from coarm.learn.protocol import Spaces
 from coarm.progress import progress_bar, say
 from coarm.runs.folder import Run
@@ -34,6 +35,11 @@ _CROSSING_SECONDS = 4.0  # a small workspace gets slower goals, which take this 
 class TrainedRoutes(TrainedReach, MotionEvaluation):
     following: Mapping[str, Any] | None  # with --moving: the figures for goals that move
 
+    @property
+    def fell_short(self) -> bool:
+        lags = self.following is not None and self.following["error_mm"]["median"] > 1000 * FOLLOW_TOLERANCE
+        return super().fell_short or lags
+
     def figures(self) -> str:
         lines = [MotionEvaluation.__str__(self)]
         if following := self.following:
@@ -59,12 +65,8 @@ def train_routes(
 
     policy = ReachPolicy(run, settings, network, cell, cell)
     fixed = Exam(EPISODES, settings.seed, settings.tolerance, settings.tilt_deg)
-    measured, following = compare(policy, fixed), None
-    if settings.moving:
-        span = np.subtract(cell.workspace.max, cell.workspace.min).max()
-        speed = round(float(min(SPEED, span / _CROSSING_SECONDS)), 2)
-        moving = fixed._replace(episodes=EPISODES // 2, tolerance=FOLLOW_TOLERANCE, goal_speed=speed)
-        following = vars(compare(policy, moving)[POLICY].summary)
+    measured = compare(policy, fixed)
+    following = _following(policy, fixed) if settings.moving else None
     result = TrainedRoutes(
         **vars(measured[POLICY].summary), **reach_outcome(training, run, progress), following=following
     )
@@ -76,6 +78,17 @@ def train_routes(
     text = "Checks on pairs whose straight line is blocked, at a few points of each route and not in MuJoCo."
     training.finish(run, progress, result, ("success_rate", "mean_return"), text, parts)
     return result
+
+
+def _following(policy: ReachPolicy, fixed: Exam) -> dict[str, Any] | None:
+    span = np.subtract(policy.cell.workspace.max, policy.cell.workspace.min).max()
+    speed = round(float(min(SPEED, span / _CROSSING_SECONDS)), 2)
+    moving = fixed._replace(episodes=EPISODES // 2, tolerance=FOLLOW_TOLERANCE, goal_speed=speed)
+    try:
+        return vars(compare(policy, moving)[POLICY].summary)
+    except InputError as error:  # a cramped cell has no room for the exam, yet the policy is sound
+        say(f"Following was not measured: {error} That is a flag of `coarm eval`.")
+        return None
 
 
 def _train_predictor(run: Run, seed: int) -> None:

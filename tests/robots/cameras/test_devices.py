@@ -50,6 +50,8 @@ def test_a_webcam_never_gives_a_frame_queued_while_the_arm_was_in_view(monkeypat
         assert settings[cv2.CAP_PROP_FRAME_WIDTH] == 64
         queue.extend([np.zeros_like(RED)] * 4)
         np.testing.assert_array_equal(camera.capture().color, RED)
+        queue.extend([np.zeros_like(RED)] * 4)
+        np.testing.assert_array_equal(camera.next_frame().color, RED)
     assert not settings
 
 

@@ -20,6 +20,7 @@ from coarm.vision.poses import make_pose
 
 _BOX_MASS = 0.1
 _BOX_MARGIN = 0.01
+_MOVING = 0.05  # rad/s
 
 
 class Marked(NamedTuple):
@@ -50,6 +51,7 @@ class CameraScenery(Scenery):
         self._boxes: dict[str, Marked] = {}
         self._sheets = landmark_sheets(cell)
         self._conveyed: list[tuple[np.ndarray, Marked]] = []
+        self._running = 0.0  # seconds since the arm first moved, which starts the conveyor
         for each in marked:
             for name, value, low in (("x", each.x, -3), ("y", each.y, -3), ("height", each.height, 0)):
                 require_range(f"marker {each.id}'s {name}, in metres,", value, low, 3)
@@ -88,8 +90,10 @@ class CameraScenery(Scenery):
         self._cup = Suction(world.model, world.data, "tcp", Cup()) if self._boxes else None
 
     def after_step(self, world: World) -> None:
-        for pose, marked in self._conveyed:
-            pose[1, 3] = marked.y + marked.speed * world.data.time
+        if self._conveyed and (self._running or np.abs(world.data.qvel[:6]).max() > _MOVING):
+            self._running += world.model.opt.timestep
+            for pose, marked in self._conveyed:
+                pose[1, 3] = marked.y + marked.speed * self._running
         if self._cup is None:
             return
         self._cup.on = world.gripping
