@@ -60,7 +60,7 @@ class Following:
             else:
                 self._stopping = now >= self._ends
                 if track is None or len(track.times) < _SEEN_FIRST or not self._is_inside(track):
-                    self._stopping |= self.seconds_followed > 0
+                    self._stopping |= self.watch.is_followed
                     return self.tracker.brake(plan) if self._stopping else self._waiting(plan)
                 return self._follow(track, now, plan, state)
         return self.tracker.brake(plan)
@@ -77,6 +77,7 @@ class Following:
         goals = track.history() + np.array([0, 0, self.above])
         self._pilot.see(goals, now - track.times[-1] + self.latency, lowest=goals[-1, 2] - self.above / 2)
         self.on_goal(goals[-1])
+        self.watch.is_followed = True
         self.seconds_followed += DECISION_PERIOD
         self._tool.append(np.r_[now, self.tracker.cell.kinematics.tool_position(state.joints)])
         times, *axes = np.array(self._tool).T

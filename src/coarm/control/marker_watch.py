@@ -11,7 +11,7 @@ import numpy as np
 from coarm.errors import CoarmError
 from coarm.tasks.follow.fits import TIMES
 
-GONE_AFTER = 0.3  # seconds without a sighting
+_GONE_AFTER = (0.3, 1.0)  # seconds without a sighting: three frames of a slow camera, within these
 _JUMP = 0.03  # metres beyond what the fastest conveyor would explain
 _FASTEST = 0.5  # m/s
 _KEPT = 600  # sightings: five seconds of the quickest camera
@@ -35,6 +35,7 @@ class MarkerWatch:
         self._marker, self._look = marker, look
         self._sightings: deque[tuple[float, np.ndarray]] = deque(maxlen=_KEPT)
         self._fault: str | None = None
+        self.is_followed = False  # until then, a marker that flickers at the edge of the view starts afresh
         self._lock = threading.Lock()
 
     def poll(self) -> None:
@@ -49,21 +50,25 @@ class MarkerWatch:
             if self._sightings:
                 before, last = self._sightings[-1]
                 if not (step := np.linalg.norm(position - last)) <= _JUMP + _FASTEST * (moment - before):
-                    self._fault = self._fault or f"marker {self._marker} jumped by {1000 * step:.0f} mm."
-                    return
+                    return self._lose(f"jumped by {1000 * step:.0f} mm.")
             self._sightings.append((moment, position))
 
     def track(self, now: float) -> Track | None:
-        """None before the first sighting. Raises once the marker has vanished or jumped, and ever after."""
+        """None with no sighting yet. Raises once a followed marker has vanished or jumped, and ever after."""
         with self._lock:
-            sightings = list(self._sightings)
-        if sightings and now - sightings[-1][0] > GONE_AFTER:
-            self._fault = self._fault or (
-                f"marker {self._marker} has vanished. If the arm hides it, raise --above."
-            )
+            times = np.array([moment for moment, _ in self._sightings])
+            usual = np.median(np.diff(times)) if len(times) > 1 else np.inf
+            if len(times) and now - times[-1] > np.clip(3 * usual, *_GONE_AFTER):
+                self._lose("has vanished. If the arm hides it, raise --above.")
+            positions = np.array([position for _, position in self._sightings])
         if self._fault:
             raise CoarmError(self._fault)
-        return Track(*map(np.array, zip(*sightings, strict=True))) if sightings else None
+        return Track(times, positions) if len(positions) else None
+
+    def _lose(self, how: str) -> None:
+        self._sightings.clear()
+        if self.is_followed:
+            self._fault = self._fault or f"marker {self._marker} {how}"
 
     @contextlib.contextmanager
     def in_background(self) -> Iterator[None]:

@@ -49,7 +49,7 @@ class FollowTask(eqx.Module):
         change = np.where(random.random((_POOL, 1)) < 1 / 3, random.uniform(-2, -0.05, (_POOL, 1)), -3)
         travel = np.where(times < change, before, after) * (times - change)
         self.tracks = any_courses(random, _POOL, random.random(_POOL) < 0.6, (0.12, 2)).after(travel)
-        sizes = np.exp(random.uniform(*np.log(_NOISE), (_POOL, 1, 1)))
+        sizes = np.exp(random.uniform(np.log(_NOISE[0]), np.log(_NOISE[1]), (_POOL, 1, 1)))
         self.noises = sizes * random.normal(size=(_POOL, fits.HISTORY, 3))
 
     def reset(self, key: Array) -> FollowState:
