@@ -41,11 +41,10 @@ def segment_to_box(
         return point - xp.clip(point, low, high)
 
     # The slope of the squared distance rises along the segment, and is linear between the places where
-    # the segment crosses the planes of the faces. Its zero lies between two of those.
+    # the segment crosses the planes of the faces. Its zero lies between two of those, or the ends.
     step = xp.where(abs(direction) < 1e-6, 1e-6, direction)
     to_low, to_high = ((low - start) / step)[..., 0, :], ((high - start) / step)[..., 0, :]
-    zero = 0 * to_low[..., :1]
-    kinks = xp.clip(xp.concatenate([zero, zero + 1, to_low, to_high], axis=-1), 0, 1)
+    kinks = xp.clip(xp.concatenate([to_low, to_high], axis=-1), 0, 1)
     falling = dot(outside(kinks), direction) < 0
     before = xp.where(falling, kinks, 0).max(axis=-1, keepdims=True)
     after = xp.where(falling, 1, kinks).min(axis=-1, keepdims=True)
