@@ -18,8 +18,8 @@ from coarm.tasks.pick.play import LEAST_CLEARED, Exam, by_score
 from coarm.tasks.pick.scenes import SceneSettings
 from coarm.tasks.pick.view import look, survey
 from coarm.training.pick_settings import PickSettings
+from coarm.training.picking import agent_driver
 from coarm.workflows.eval_pick import pick_policy
-from coarm.workflows.train_pick import agent_driver
 
 CUBES = SceneSettings("cubes")
 EXAM_SEED = 2000

@@ -48,4 +48,10 @@ class PickSection(Section):
         description="where the arm stands while the camera looks; else home, turned out of the view",
         examples=[[-60, -90, 90, -90, -90, 0]],
     )
+    arm_margin: Number = Field(
+        0.04,
+        ge=0.01,
+        le=0.2,
+        description="what the camera sees this near the arm, such as a hose, is the arm",
+    )
     patience: Number = Field(30.0, ge=1, le=3600, description="seconds to wait for a clear, still scene")

@@ -95,7 +95,7 @@ def edge_graph(edges: Edges, agents: int) -> Graph:
 def read_edges(path: Path) -> Edges:
     """One edge a line, as two agent numbers. Lines of text above them, and comments after #, are skipped."""
     edges = []
-    for number, line in enumerate(read_text(path, limit=10_000_000).splitlines(), start=1):
+    for number, line in enumerate(read_text(path, limit=500_000).splitlines(), start=1):
         # NetworkX ends each line of an edge list with {}.
         words = re.findall(r"[^\s,;|\"'{}]+", COMMENT.split(line)[0])
         if len(words) == 2 and all(word.isdecimal() and len(word) < 10 for word in words):
@@ -106,7 +106,7 @@ def read_edges(path: Path) -> Edges:
             )
     if not edges:
         raise InputError(f"{path}: has no edges. Write one a line, as two agent numbers such as 0 1.")
-    return tuple(edges)
+    return tuple(dict.fromkeys(edges))
 
 
 def _is_like_an_edge(words: list[str]) -> bool:

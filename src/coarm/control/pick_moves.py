@@ -8,12 +8,14 @@ from scipy.spatial.transform import Rotation
 from coarm.arm.inverse import inverse, tool_down
 from coarm.arm.limiter import Limiter
 from coarm.cell.cell import Cell
-from coarm.control.mover import Mover
+from coarm.control.mover import Condition, Mover
 from coarm.control.paths import PathBlocked, find_route, tool_line, why_blocked
 from coarm.control.pick_guards import PickGuards
+from coarm.control.pick_watch import Watch
 from coarm.errors import CoarmError
 from coarm.physics.bench import OVERTRAVEL
 from coarm.tasks.pick.picks import Pick
+from coarm.tasks.pick.real import CUT_SHORT, MOST_CUT_SHORT
 from coarm.tasks.pick.sight import Attempt
 from coarm.vision.heightmap import Heightmap
 from coarm.vision.poses import make_pose
@@ -70,28 +72,35 @@ class PickMoves:
             return None
         return Approach(hover, standoff, end, unfelt, limiter, position[2] - cell.table.height)
 
-    def take(self, mover: Mover, approach: Approach) -> Attempt:
-        """It ends over the pile, with the gripper off unless it holds something."""
+    def take(self, mover: Mover, approach: Approach, watch: Watch) -> Attempt | None:
+        """It ends over the pile, with the gripper off unless it holds something.
+
+        None if something came into the pick area. `sealed` is NaN if the guard ended the approach.
+        """
         limiter, gripper = approach.limiter, mover.gripper
-        mover.move_tool(approach.hover, limiter=self.guards.travel)
-        sealed = lifted = False
-        try:
-            bumped = mover.move_line(
-                approach.standoff, limiter=limiter, tool_speed=_PILE_SPEED, force=_if_felt(mover, _BUMP_FORCE)
-            )
-            if not bumped:
-                gripper.grip()
-                force = _if_felt(mover, TOUCH_FORCE)
-                mover.move_line(
-                    approach.deepest if force else approach.unfelt,
-                    limiter=limiter,
-                    tool_speed=TOUCH_SPEED,
-                    until=gripper.holding,
-                    force=force,
+        over_the_pile = inverse(self.cell.kinematics, approach.hover, mover.commanded)
+        went_down = stopped_short = is_blocked = sealed = lifted = False
+
+        def come_near(alarm: Condition) -> None:
+            nonlocal went_down, stopped_short, is_blocked
+            went_down = not mover.move_joints(over_the_pile, limiter=self.guards.travel, until=alarm)
+            bump = _if_felt(mover, _BUMP_FORCE)
+            try:
+                stopped_short = went_down and mover.move_line(
+                    approach.standoff, limiter=limiter, tool_speed=_PILE_SPEED, until=alarm, force=bump
                 )
-                sealed = mover.grip()
+            except PathBlocked:
+                is_blocked = True
+
+        if not watch.undisturbed(mover, self.guards.travel.collision, come_near):
+            if went_down:
+                mover.move_line(approach.hover, limiter=limiter, tool_speed=_PILE_SPEED)
+            return None
+        try:
+            sealed = not (stopped_short or is_blocked) and self._touch(mover, approach)
         except PathBlocked:
             sealed = gripper.holding()  # the guard has ended the approach, and the arm is at rest
+            is_blocked = not sealed
         if sealed:
             x, y, z = self.cell.kinematics.tool_position(mover.commanded)
             mover.move_line(np.array([x, y, z + _EASE_OUT]), limiter=limiter, tool_speed=_EASE_SPEED)
@@ -101,7 +110,48 @@ class PickMoves:
             mover.release()
         if not sealed:
             mover.move_line(approach.hover, limiter=limiter, tool_speed=_PILE_SPEED)
-        return Attempt(sealed, lifted, np.nan, np.nan)
+        return Attempt(np.nan if is_blocked else sealed, lifted, np.nan, np.nan)
+
+    def _touch(self, mover: Mover, approach: Approach) -> bool:
+        mover.gripper.grip()
+        force = _if_felt(mover, TOUCH_FORCE)
+        mover.move_line(
+            approach.deepest if force else approach.unfelt,
+            limiter=approach.limiter,
+            tool_speed=TOUCH_SPEED,
+            until=mover.gripper.holding,
+            force=force,
+        )
+        return mover.grip()
+
+    def drop_back(self, mover: Mover, spot: np.ndarray, heightmap: Heightmap, watch: Watch) -> bool:
+        """Let go with the tool at a spot over the pile. False, with no move, if that is out of reach."""
+        kinematics, guards, over = (
+            self.cell.kinematics,
+            self.guards,
+            self.over(np.array([*spot[:2], -np.inf])),
+        )
+        limiter = guards.into_pile(heightmap, spot[None])
+        try:
+            joints = inverse(kinematics, over, mover.commanded)
+            find_route(guards.loaded, mover.commanded, joints)
+            if why_blocked(limiter, tool_line(kinematics, joints, make_pose(spot - over[:3, 3]) @ over)):
+                return False
+        except PathBlocked:
+            return False
+
+        def come_down(alarm: Condition) -> None:
+            force = _if_felt(mover, _BUMP_FORCE)
+            mover.move_line(spot, limiter=limiter, tool_speed=_PILE_SPEED, until=alarm, force=force)
+
+        mover.move_joints(joints, limiter=guards.loaded)
+        # The lift may have moved the pile, so only what stands above pick.tallest raises the alarm.
+        body, lowest = guards.loaded.collision, self.cell.pick.tallest
+        if not any(watch.undisturbed(mover, body, come_down, lowest) for _ in range(MOST_CUT_SHORT)):
+            raise CoarmError(CUT_SHORT)
+        mover.release()
+        mover.move_line(over, limiter=limiter)
+        return True
 
     def over(self, place: np.ndarray) -> np.ndarray:
         """The pose from which the tool comes down to a place."""

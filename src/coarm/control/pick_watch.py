@@ -1,17 +1,21 @@
 """Looking at the pile: where the arm stands meanwhile, and when what it sees is safe to act on."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
+from coarm.arm.collision import Collision
 from coarm.arm.limiter import Limiter
 from coarm.cell.cell import Cell
 from coarm.control.camera_lookout import Lookout
-from coarm.control.mover import Mover
+from coarm.control.mover import Condition, Mover
 from coarm.control.paths import why_blocked
+from coarm.control.pick_sentry import Sentry, off_the_arm
 from coarm.errors import CoarmError, InputError
 from coarm.progress import say
+from coarm.tasks.pick.eye import Eye
 from coarm.tasks.pick.of_cell import zone_of
 from coarm.tasks.pick.picks import has_changed
 from coarm.tasks.pick.view import Zone, look
@@ -22,7 +26,6 @@ from coarm.vision.pose_file import CameraPose
 _BETWEEN_FRAMES = 0.2  # seconds, in which even a slow hand moves
 _QUIET_AFTER_A_HAND = 4  # looks in a row that must find all still again
 _WATCHED_MARGIN = 0.02
-_OWN_BODY = 0.02  # readings this close to the arm are the arm
 _LEAST_SEEN = 0.3
 
 
@@ -68,20 +71,55 @@ def _hides(cell: Cell, joints: np.ndarray, eye: np.ndarray, zone: Zone) -> bool:
 class Watch:
     def __init__(self, lookout: Lookout, cell: Cell) -> None:
         self._lookout, self._cell, self._zone = lookout, cell, zone_of(cell)
+        self._base_from_camera = np.eye(4)
+        self._sentry: Sentry | None = None
 
-    def when_still(self, mover: Mover) -> tuple[Heightmap, np.ndarray]:
+    def when_still(self, mover: Mover, eye: Eye) -> tuple[Heightmap, np.ndarray]:
         """The heightmap and its cells on objects. The arm waits while anything moves or stands too high."""
-        began, quiet, needed = mover.state.time, 0, 1
-        while True:
+
+        def checked_frame() -> Frame:
             frames, base_from_camera = self._lookout.look(mover.state.joints)
+            self._base_from_camera = eye.corrected(base_from_camera)
+            return frames[0]
+
+        last, whole = self._wait(mover, checked_frame, self._cell.limiter.collision, needed=1)
+        if self._lookout.pose.mount == "fixed":
+            self._sentry = Sentry(self._lookout.camera, self._base_from_camera, whole)
+        heightmap, on_objects = look(last, self._base_from_camera, self._zone)
+        return heightmap, on_objects & whole.seen[self._middle(whole.heights, on_objects)]
+
+    def undisturbed(
+        self, mover: Mover, body: Collision, moves: Callable[[Condition], object], lowest: float = 0.0
+    ) -> bool:
+        """Make moves that end on the alarm they are given, and say whether there was none.
+
+        After an alarm, the arm waits where it is until all is still. A camera on the wrist raises none.
+        """
+        if self._sentry is None:
+            moves(lambda: False)
+            return True
+        with self._sentry.watching(mover, body, lowest) as alarm:
+            moves(alarm)
+        if not alarm():
+            return True
+        say("Waiting: something has come into the pick area.")
+        self._wait(mover, self._lookout.camera.capture, body, _QUIET_AFTER_A_HAND)
+        return False
+
+    def _wait(
+        self, mover: Mover, first: Callable[[], Frame], body: Collision, needed: int
+    ) -> tuple[Frame, Heightmap]:
+        """Until `needed` looks in a row find no trouble."""
+        began, quiet = mover.state.time, 0
+        while True:
+            frames = [first()]
             mover.wait(_BETWEEN_FRAMES)
-            last = self._lookout.camera.capture()
-            before, after = (self._all_heights(frame, base_from_camera, mover) for frame in (frames[0], last))
-            trouble = self._trouble(before, after)
+            frames.append(self._lookout.camera.capture())
+            before, after = (self._all_heights(frame, mover, body) for frame in frames)
+            trouble = self._trouble(before.heights, after.heights)
             quiet = 0 if trouble else quiet + 1
             if quiet == needed:
-                heightmap, on_objects = look(last, base_from_camera, self._zone)
-                return heightmap, on_objects & np.isfinite(after[self._middle(after, on_objects)])
+                return frames[1], after
             if trouble and mover.state.time - began > self._cell.pick.patience:
                 raise CoarmError(f"after {self._cell.pick.patience:g} s of waiting, {trouble}.")
             if trouble and needed == 1:
@@ -100,18 +138,15 @@ class Watch:
             return "something hides the pick area from the camera"
         return "something in the pick area is moving" if has_changed(before, after) else None
 
-    def _all_heights(self, frame: Frame, base_from_camera: np.ndarray, mover: Mover) -> np.ndarray:
+    def _all_heights(self, frame: Frame, mover: Mover, body: Collision) -> Heightmap:
         """Up to the camera, and a little further out than the picks, with the arm's own body left out."""
         wider = replace(self._zone, size=tuple(np.add(self._zone.size, 2 * _WATCHED_MARGIN)))
-        area = wider.area(ceiling=max(base_from_camera[2, 3] - wider.floor[2], 0.05))
-        heightmap = make_heightmap(replace(frame, color=None), base_from_camera, area)
-        cells = np.nonzero(heightmap.heights > 0.02)
-        points, radii = _body_points(self._cell, mover.state.joints)
-        for point, radius in zip(points, radii + _OWN_BODY, strict=True):
-            if (np.abs(point[:2] - wider.floor[:2]) < np.array(wider.size) / 2 + 2 * radius).all():
-                own = np.linalg.norm(heightmap.positions(*cells) - point, axis=1) < radius
-                heightmap.heights[cells[0][own], cells[1][own]] = np.nan
-        return heightmap.heights
+        area = wider.area(ceiling=max(self._base_from_camera[2, 3] - wider.floor[2], 0.05))
+        heightmap = make_heightmap(replace(frame, color=None), self._base_from_camera, area)
+        rows, columns = np.nonzero(heightmap.heights > 0.02)
+        own = ~off_the_arm(heightmap.positions(rows, columns), mover, body, mover.state.joints[None])
+        heightmap.heights[rows[own], columns[own]] = np.nan
+        return heightmap
 
     @staticmethod
     def _middle(wide: np.ndarray, narrow: np.ndarray) -> tuple[slice, ...]:

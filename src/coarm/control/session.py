@@ -13,8 +13,9 @@ from coarm.control.checks import require_ready, require_stated
 from coarm.control.follower import compile_for
 from coarm.control.mover import Move, Mover
 from coarm.control.recording import Rehearsal, TraceFile
-from coarm.control.terminal import require_yes, say, stopping_on_signals
+from coarm.control.terminal import require_yes, stopping_on_signals
 from coarm.errors import CoarmError, InputError, require_range
+from coarm.progress import say
 from coarm.robots.connect import SIM, connect
 from coarm.robots.protocol import Robot
 from coarm.robots.sim import SimRobot

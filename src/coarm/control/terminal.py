@@ -3,12 +3,12 @@
 import contextlib
 import os
 import signal
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from coarm.errors import InputError
+from coarm.progress import say
 from coarm.robots.protocol import Robot
 from coarm.robots.state import RobotStopped
 
@@ -20,11 +20,6 @@ _REASONS = {
     "SIGTERM": "coarm was told to end.",
     "SIGCONT": "coarm was suspended, and an arm must not start again by itself.",
 }
-
-
-def say(text: str, end: str = "\n") -> None:
-    with contextlib.suppress(OSError):  # a terminal that has gone must not keep the arm from stopping
-        print(text, end=end, file=sys.stderr, flush=True)
 
 
 def ask(question: str, robot: Robot) -> str:

@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 
 from coarm.physics.items import Item
-from coarm.physics.pile import ITEM_PREFIX, Poses, add_pile, add_tote, item_bodies, take_away
+from coarm.physics.pile import ITEM_PREFIX, Poses, add_pile, add_tote, bring_back, item_bodies, take_away
 from coarm.physics.suction import Cup, Suction, Touch, Vector, add_suction, feel
 
 KNOCK = 0.01  # moving another object further than this is a collision
@@ -118,6 +118,13 @@ class Bench:
             target, _, off_centre = self._met(touch, position, normal)
             outcomes.append(Outcome(bool(target) and touch.seals, False, target in bearers, off_centre))
         return outcomes
+
+    def put_back(self, body: int, spot: Vector, yaw: float) -> None:
+        """Drop an object that was taken away, upright, from just above a spot."""
+        pose = [*spot[:2], spot[2] + 0.01, np.cos(yaw / 2), 0, 0, np.sin(yaw / 2)]
+        bring_back(self.model, self.data, body, pose)
+        self.remaining.append(body)
+        self._settle()
 
     @contextlib.contextmanager
     def undone(self) -> Iterator[None]:

@@ -64,6 +64,15 @@ def take_away(model: mujoco.MjModel, data: mujoco.MjData, body: int) -> None:
     data.qpos[model.jnt_qposadr[model.body_jntadr[body]] + 2] = -100.0
 
 
+def bring_back(
+    model: mujoco.MjModel, data: mujoco.MjData, body: int, pose: Sequence[float] | np.ndarray
+) -> None:
+    geoms, first = model.geom_bodyid == body, model.body_dofadr[body]
+    model.geom_contype[geoms] = model.geom_conaffinity[geoms] = 1
+    model.dof_damping[first : first + 6] = data.qvel[first : first + 6] = 0
+    data.joint(model.body_jntadr[body]).qpos = pose
+
+
 def tote_walls(size: Sequence[float], height: float) -> Float[np.ndarray, "4 2 3"]:
     """The low and high corner of each wall around an inside of `size`, from the middle of its floor."""
     x, y = size[0] / 2, size[1] / 2

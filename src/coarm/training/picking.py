@@ -1,16 +1,22 @@
 """The driver for one agent that learns to pick. A round is one attempt."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from jaxtyping import PyTree
 
 from coarm.learn.pick.learner import QLearner
 from coarm.learn.pick.policy import PickPolicy
-from coarm.learn.pick.rim_learner import worth_touching
+from coarm.learn.pick.rim_learner import learner_of, worth_touching
+from coarm.learn.protocol import LearnerState
+from coarm.tasks.pick.play import Exam, by_score
 from coarm.tasks.pick.practice import Practice
+from coarm.tasks.pick.scenes import SceneSettings, close_up
 from coarm.tasks.pick.sight import Attempt
 from coarm.training.members import all_finite
+from coarm.training.pick_settings import PickSettings
+from coarm.training.session import Schedule
 
 _TALLIES = ("attempts", "lifted", "centred", "greedy", "greedy_lifted")
 
@@ -26,11 +32,13 @@ class PickDriver:
         seed: int,
         agent: int = 0,
         trial: Callable[[PickPolicy], dict[str, float]] | None = None,
+        state: LearnerState | None = None,
     ) -> None:
         """Without a `trial` to measure it by, the learning curve comes from the training attempts alone."""
         self.learner, self.practice, self.trial = learner, practice, trial
+        self.touches = learner.settings.touches
         self._rounds, self._seeds = rounds, (seed, 2, agent)
-        self.state = learner.init(seed, practice.view(), rounds)
+        self.state = state or learner.init(seed, practice.view(), rounds)
         self._tally = np.zeros(len(_TALLIES), np.int32)
 
     def advance(self, start: int, stop: int) -> None:
@@ -42,7 +50,7 @@ class PickDriver:
             pick = self.practice.best(scores) or self.practice.best(np.ones(len(scores)))
             assert pick is not None  # `view` has seen to that
             greedy, follows = offered[pick.index], not self.practice.is_fresh
-            touched = worth_touching(view, chance, self.learner.settings.touches, random)
+            touched = worth_touching(view, chance, self.touches, random)
             touches = [Attempt(**vars(each))._replace(lifted=np.nan) for each in self.practice.touch(touched)]
             outcome = self.practice.attempt(pick)
             attempts = [Attempt(**vars(outcome)), *touches]
@@ -76,3 +84,33 @@ class PickDriver:
 
     def weights(self) -> PyTree:
         return self.state.weights
+
+
+def practice_for(settings: PickSettings, learner: QLearner, scenes: SceneSettings, stream: int) -> Practice:
+    scenes = replace(scenes, cup=replace(scenes.cup, holds_on_contact=settings.suction == "on-contact"))
+    scenes = close_up(scenes) if learner.settings.network == "rim" else scenes
+    return Practice(scenes, settings.seed, stream, learner.policy_of(None).eye)
+
+
+def agent_driver(settings: PickSettings, scenes: SceneSettings, agent: int, checked: int = 100) -> PickDriver:
+    """All agents start from the same weights, and each has scenes of its own.
+
+    With `until` in the settings, each check makes `checked` greedy attempts.
+    """
+    learner, exam = learner_of(settings.learner, scenes.cup.radius), Exam(scenes, settings.seed, "check")
+
+    def trial(policy: PickPolicy) -> dict[str, float]:
+        rates = exam.take(by_score(policy, policy.eye), checked)
+        return {
+            name: getattr(rates, name) for name in ("success_rate", "cleared_rate", "counted_success_rate")
+        }
+
+    practice = practice_for(settings, learner, scenes, agent)
+    return PickDriver(
+        learner, practice, settings.attempts, settings.seed, agent, None if settings.until is None else trial
+    )
+
+
+def schedule_of(settings: PickSettings) -> Schedule:
+    score = "greedy_success_rate" if settings.until is None else "counted_success_rate"
+    return Schedule(settings.attempts, settings.check_every, settings.until, score, settings.check_growth)

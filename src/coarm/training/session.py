@@ -44,6 +44,13 @@ class Schedule(NamedTuple):
     check_every: int  # rounds
     until: float | None = None  # stop at the first check whose score is at least this
     score: str = "success_rate"
+    growth: float = 0.0  # checks lie at least this share of the rounds so far apart
+
+    def next_check(self, rounds: int) -> int:
+        at = 0 if self.growth else rounds - rounds % self.check_every
+        while at <= rounds:
+            at += max(self.check_every, int(self.growth * at))
+        return min(at, self.rounds)
 
     def is_met(self, metrics: Metrics) -> bool:
         return self.until is not None and bool(metrics) and metrics[-1][self.score] >= self.until
@@ -76,9 +83,7 @@ def train(
                 run.save_checkpoint(driver.snapshot(), progress)
                 save_at = time.monotonic() + max(CHECKPOINT_EVERY, 20 * (time.monotonic() - now))
 
-            check_at = min(
-                (progress.rounds // schedule.check_every + 1) * schedule.check_every, schedule.rounds
-            )
+            check_at = schedule.next_check(progress.rounds)
             stop, now = min(progress.rounds + stride, check_at), time.monotonic()
             driver.advance(progress.rounds, stop)
             _require_finite(driver, run, stop)

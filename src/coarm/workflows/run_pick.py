@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,9 @@ from coarm.cell.cell import Cell
 from coarm.control.camera_lookout import Lookout, camera_source, open_lookout
 from coarm.control.paths import PathBlocked
 from coarm.control.pick_places import Places, places_of
-from coarm.control.picking import Clearing, Tally
+from coarm.control.picking import Clearing, PickJob, Tally
 from coarm.control.session import Session, open_session
-from coarm.errors import CoarmError, InputError, require_range
+from coarm.errors import CoarmError, InputError, require_seed
 from coarm.physics.items import ObjectSet
 from coarm.robots.connect import SIM
 from coarm.robots.pile_scenery import PileScenery
@@ -22,7 +22,7 @@ from coarm.tasks.pick.of_cell import SUCTION_TOOLS, zone_of
 from coarm.tasks.pick.play import Scorer
 from coarm.training.pick_settings import PickSettings
 from coarm.workflows.eval_pick import pick_policy
-from coarm.workflows.moved import Moved
+from coarm.workflows.moved import Moved, rehearsing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,14 +55,14 @@ def run_pick(
     is_sim = (robot or cell.robot.address) == SIM
     if not is_sim and (objects is not None or seed is not None):
         raise InputError("--objects and --seed choose the heap of --robot sim. Give them to `coarm emulate`.")
-    require_range("--seed", seed or 0, 0, 2**31 - 1)
-    policy, objects = pick_policy(run, cell), objects or run.settings(PickSettings).objects
+    require_seed(seed or 0)
+    policy, objects = (
+        pick_policy(run, cell, "sim" if is_sim else "real"),
+        objects or run.settings(PickSettings).objects,
+    )
     if is_sim and cell.tool.kind == "none":
         cell = cell.changed(tool={"kind": "epick"})
-    if cell.tool.kind not in SUCTION_TOOLS:
-        raise InputError(
-            f"tool.kind is {cell.tool.kind}, and picking needs suction: set it to epick or vacuum."
-        )
+    require_suction(cell)
     places = places_of(cell, place, is_sim)
     pile = PileScenery.heap(cell, objects, seed or 0, places.points) if is_sim else None
     return clear(policy, cell, robot, places, pile, **session_options)
@@ -83,14 +83,14 @@ def clear(
             with _lookout(session, pile) as lookout:
                 lookout.look(session.robot.read().joints)[0][-1].require_depth()
                 job = Clearing(session.cell, lookout, policy, places)
-                job.run(session.start(_rehearse(session, job), grips=True), tally)
+                job.run(session.start(f"{rehearse(session, job)}, until none is left.", grips=True), tally)
             stop_reason = None if tally.attempts else "there is nothing to pick."
         except CoarmError as stop:
             if isinstance(stop, InputError) and session.trace is None:
                 raise
             stop_reason = job.moves.guards.explain(stop) if job else str(stop)
             session.robot.stop(stop_reason)
-    return Cleared(
+    result = Cleared(
         reached=stop_reason is None,
         error_mm=None,
         stop_reason=stop_reason,
@@ -104,6 +104,13 @@ def clear(
         dropped=tally.dropped,
         empty=tally.empty,
     )
+    if not (result.trace and tally.picks):
+        return result
+    from coarm.report.clearing import write_clearing_report
+
+    report = result.trace.with_name("report.html")
+    write_clearing_report(report, result.robot, str(result), tally.picks, tally.attempts)
+    return replace(result, report=report)
 
 
 @contextlib.contextmanager
@@ -115,18 +122,24 @@ def _lookout(session: Session, pile: PileScenery | None) -> Iterator[Lookout]:
             yield lookout
 
 
-def _rehearse(session: Session, job: Clearing) -> str:
-    """What the arm will do, in words."""
-    try:
-        session.rehearse(job.dry_run)
-    except PathBlocked as error:
+def require_suction(cell: Cell) -> None:
+    if cell.tool.kind not in SUCTION_TOOLS:
         raise InputError(
-            f"nothing has moved, since in the twin {job.moves.guards.explain(error)} "
-            "Check the pick area and the places, and start with the tool above pick.tallest."
-        ) from error
+            f"tool.kind is {cell.tool.kind}, and picking needs suction: set it to epick or vacuum."
+        )
+
+
+def rehearse(session: Session, job: PickJob) -> str:
+    """What the arm will do, in words."""
+    with rehearsing("Check the pick area and the places, and start with the tool above pick.tallest."):
+        try:
+            session.rehearse(job.dry_run)
+        except PathBlocked as error:
+            raise PathBlocked(job.moves.guards.explain(error)) from error
     zone = zone_of(job.cell)
-    places = " or ".join(f"{name} {np.round(point, 3).tolist()}" for name, point in job.places.points.items())
+    places = " or ".join(f"{name} {np.round(point, 3).tolist()}" for name, point in job.points.items())
+    then = f"let go of it at {places}" if places else "drop it back there"
     return (
         f"pick what lies in the {zone.size[0]:g} by {zone.size[1]:g} m around "
-        f"{np.round(zone.floor, 3).tolist()}, and let go of it at {places}, until none is left."
+        f"{np.round(zone.floor, 3).tolist()}, and {then}"
     )

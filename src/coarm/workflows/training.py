@@ -20,6 +20,7 @@ from coarm.errors import InputError, import_extra, unknown_name
 from coarm.learn.protocol import LearnerState
 from coarm.progress import say
 from coarm.runs.folder import Metrics, Progress, Run
+from coarm.runs.out import require_unused
 from coarm.training.members import Member
 from coarm.training.session import Driver, Schedule, train
 from coarm.training.settings import RunSettings, merged
@@ -64,8 +65,12 @@ class Training(Generic[Settings]):
         options: TrainOptions,
         flags: dict[str, Any],
         own_code: Sequence[str] = (),
+        defaults: dict[str, Any] | None = None,
     ) -> None:
-        """`flags` are the command's own settings, with None for each that was not given."""
+        """`flags` are the command's own settings, with None for each that was not given.
+
+        `defaults` are settings that both the flags and --config override.
+        """
         self.began, self.kind, self.options = time.monotonic(), kind, options
         for name in options.keys() - TrainOptions.__annotations__:
             raise unknown_name("option", name, TrainOptions.__annotations__)
@@ -80,7 +85,8 @@ class Training(Generic[Settings]):
             self.settings = self.resumed.settings(shape)
             self._require_unchanged(stated, own_code)
         else:
-            from_file = {} if config is None else read_toml(Path(config))
+            require_unused(options.get("out"))
+            from_file = merged(defaults or {}, {} if config is None else read_toml(Path(config)))
             content = merged(from_file, stated) | {"own_code": own_code, "on_ray": on_ray}
             self.settings = validated(shape, content, f"{config} with the flags" if config else "options")
 

@@ -1,8 +1,8 @@
 """Q-learning on the tried cell of each attempt, with replay."""
 
 import functools
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
@@ -64,21 +64,25 @@ class QLearner:
             {"q": weights, "average": jax.tree.map(np.copy, weights)}, new_moments(weights), private
         )
 
-    def policy(self, weights: dict[str, PyTree]) -> PickPolicy:
+    def with_fit(self, fit: CellFit | None) -> Self:
+        return self if fit is None else replace(self, cup_radius=float(fit.cup_radius))
+
+    def policy(self, weights: dict[str, PyTree], fit: CellFit | None = None) -> PickPolicy:
         """The averaged weights are the steadier guide, except where they serve as the target network."""
-        return self.policy_of(weights["q" if self.settings.discount else "average"])
+        return self.policy_of(weights["q" if self.settings.discount else "average"], fit)
 
     def policy_of(self, weights: PyTree, fit: CellFit | None = None) -> PickPolicy:
-        return PickPolicy(self.settings, self.network, weights, self.cup_radius, fit)
+        own = self.with_fit(fit)
+        return PickPolicy(self.settings, own.network, weights, own.cup_radius, fit)
 
     def act(self, state: LearnerState, view: View, random: np.random.Generator, progress: float) -> Choice:
         chance, score = self.policy(state.weights).judge(view)
         if random.random() >= np.interp(progress, (0, 1), self.settings.explore):
             return Choice(score, chance > self.settings.least_chance, chance)
-        score = self._explore(view, chance, int(state.private["attempts"]), random)
+        score = self.explore(view, chance, int(state.private["attempts"]), random)
         return Choice(score, np.zeros(len(chance), bool), chance)
 
-    def _explore(
+    def explore(
         self, view: View, chance: np.ndarray, attempts: int, random: np.random.Generator
     ) -> np.ndarray:
         luck = random.random(len(chance))
@@ -105,22 +109,34 @@ class QLearner:
         sight = sight._replace(heights=sight.heights.astype(np.float16))
         return Memory(sight, Attempt(*np.array(attempt, np.float32)), np.asarray(follows))
 
-    @functools.partial(jit, static_argnums=0, donate_argnums=1)
+    def keep(self, state: LearnerState, memory: PyTree) -> LearnerState:
+        """Take in one attempt. The state that is passed in is used up."""
+        return state._replace(private=_with_attempt(state.private, memory))
+
     def update(self, state: LearnerState, memory: PyTree, seed: Array) -> LearnerState:
         """Take in one attempt, and learn. The state that is passed in is used up."""
+        # The rim network's replay holds readings, so one compiled program serves every cup.
+        same = replace(self, cup_radius=0.0) if self.settings.network == "rim" else self
+        return same._learn(self.keep(state, memory), seed)
+
+    @functools.partial(jit, static_argnums=0, donate_argnums=1)
+    def _learn(self, state: LearnerState, seed: Array) -> LearnerState:
         settings, private = self.settings, state.private
-        capacity, newest = len(private["replay"].attempt.sealed), private["attempts"]
-        replay = jax.tree.map(
-            lambda rows, row: rows.at[newest % capacity].set(row), private["replay"], memory
-        )
+        replay, newest = private["replay"], private["attempts"] - 1
+        capacity = len(replay.attempt.sealed)
         # With a discount, an attempt can be learned from only once the next is known.
         usable = newest - (settings.discount > 0)
         kept = jnp.clip(usable + 1, 1, capacity - (settings.discount > 0))
 
+        fresh = jnp.clip(usable + 1 - private.get("inherited", 0), 1, kept)
+        # Spread evenly through the batch, whose first rows are whole attempts.
+        is_fresh = np.diff(np.floor(settings.fresh_share * np.arange(settings.batch + 1))) > 0
+        oldest = jnp.where(is_fresh, fresh, kept)
+
         def learn(count: Array, carry: tuple[dict[str, PyTree], PyTree]) -> tuple[dict[str, PyTree], PyTree]:
             weights, moments = carry
             draw, vary = jax.random.split(jax.random.fold_in(new_key(seed), count))
-            ages = jax.random.randint(draw, (settings.batch,), 0, kept).at[0].set(0)
+            ages = jax.random.randint(draw, (settings.batch,), 0, oldest).at[0].set(0)
             rows = (usable - ages) % capacity
             gradient = jax.grad(lambda q: self._loss(weights | {"q": q}, replay, rows, vary))(weights["q"])
             gradient, _ = optax.clip_by_global_norm(1.0).update(gradient, optax.EmptyState())
@@ -142,7 +158,7 @@ class QLearner:
             learned = functools.reduce(lambda c, step: learn(first + step, c), range(settings.updates), carry)
             weights, moments = jax.tree.map(functools.partial(jnp.where, usable >= 0), learned, carry)
             stop = first + (usable >= 0) * settings.updates
-        return LearnerState(weights, moments, {"replay": replay, "attempts": newest + 1, "updates": stop})
+        return LearnerState(weights, moments, private | {"updates": stop})
 
     def _loss(self, weights: dict[str, PyTree], replay: PyTree, rows: Array, key: Array) -> Array:
         settings, apply = self.settings, self.network.apply
@@ -161,6 +177,13 @@ class QLearner:
         return optax.huber_loss(heads.value, wanted).mean()
 
 
+@functools.partial(jit, donate_argnums=0)
+def _with_attempt(private: dict[str, PyTree], memory: PyTree) -> dict[str, PyTree]:
+    newest = private["attempts"]
+    replay = jax.tree.map(lambda rows, row: rows.at[newest % len(rows)].set(row), private["replay"], memory)
+    return private | {"replay": replay, "attempts": newest + 1}
+
+
 def outcome_loss(heads: Heads, attempt: Attempt) -> Array:
     """Each head learns from the attempts that tested it: only a sealed cup shows what a lift does."""
     cross_entropy = optax.sigmoid_binary_cross_entropy
@@ -173,6 +196,10 @@ def outcome_loss(heads: Heads, attempt: Attempt) -> Array:
 
 
 def reward(kind: str, attempt: Attempt) -> Array:
-    """Liu's rewards. The distance is taken in mm, so `centre` pays 1 at the edge of its 15 mm."""
-    pay = 15 / (1000 * attempt.off_centre + 1e-5) if kind == "centre" else 1.0
-    return attempt.lifted * pay
+    """Liu's rewards. The distance is taken in mm, so `centre` pays 1 at the edge of its 15 mm.
+
+    A real cell does not know the distance. There `bands` pays its most, as in the thesis, and `centre` 1.
+    """
+    millimetres = 1000 * jnp.nan_to_num(attempt.off_centre, nan=0.015 * (kind == "centre"), posinf=1.0)
+    bands = jnp.select([millimetres <= edge for edge in (5, 10, 15)], [2000.0, 1000.0, 100.0], 1.0)
+    return attempt.lifted * {"centre": 15 / (millimetres + 1e-5), "binary": 1.0, "bands": bands}[kind]

@@ -33,10 +33,9 @@ class RimLearner(QLearner):
         return RimNetwork(self.cup_radius, self.settings.width)
 
     def remember(self, view: View, indices: list[int], attempts: list[Attempt], follows: bool) -> Round:
-        """Touches that were not made are padded with NaN, from which nothing is learned."""
+        """With fewer touches than a round has room for, they are repeated."""
         size = 1 + self.settings.touches
-        outcomes = np.full((size, len(Attempt._fields)), np.nan, np.float32)
-        outcomes[: len(attempts)] = attempts
+        outcomes = np.resize(np.array(attempts, np.float32), (size, len(Attempt._fields)))
         return Round(_kept(sight_of(view, np.resize(indices, size)), self.cup_radius), Attempt(*outcomes.T))
 
     def _loss(

@@ -9,7 +9,7 @@ from coarm.cell.section import Section
 Network = Literal["rim", "spokes", "resnet18", "resnet50"]
 Share = Annotated[float, Field(ge=0, le=1)]
 
-_FOR_RIM = {"chance_weight": 2.0, "least_chance": 0.55, "centre_weight": 0.2, "height_weight": 20.0}
+_FOR_RIM = {"chance_weight": 2.0, "least_chance": 0.4, "centre_weight": 0.2, "height_weight": 20.0}
 
 
 def has_rim_network(stated: dict[str, Any]) -> bool:
@@ -20,10 +20,10 @@ class QSettings(Section):
     network: Network = "rim"
     pretrained: bool = Field(True, description="whether ResNet trunks start from ImageNet weights")
     width: int = Field(16, ge=2, le=256, description="of the small networks' layers")
-    reward: Literal["outcomes", "centre", "binary"] = Field(
+    reward: Literal["outcomes", "centre", "binary", "bands"] = Field(
         "outcomes", description="outcomes: seal, lift, collision and centring, each learned apart"
     )
-    discount: float = Field(0.0, ge=0, lt=1, description="of the centre and binary rewards")
+    discount: float = Field(0.0, ge=0, lt=1, description="of the thesis's rewards")
     height_mask: bool = Field(False, description="Liu's mask of cells that stand above a shifted map")
     screened: bool = Field(True, description="in simulation, offer it only cells that could take a cup")
 
@@ -38,6 +38,7 @@ class QSettings(Section):
     early_updates: int = Field(500, ge=0, le=10_000, description="more, over the number of attempts so far")
     averaging: float = Field(0.01, gt=0, le=1, description="how fast the averaged, or target, weights follow")
     replay: int = Field(4096, ge=2, le=20_000, description="attempts kept")
+    fresh_share: float = Field(0.0, ge=0, le=1, description="of each batch, kept for attempts since joining")
     explore: tuple[Share, Share] = Field(
         (0.7, 0.7), description="the share of attempts, at the start and end"
     )

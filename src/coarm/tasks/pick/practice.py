@@ -37,6 +37,13 @@ class Practice:
         for index in place[1:][place[1:] >= 0]:
             self.attempt(pick_at(self._look(), int(index), self.settings.cup))
 
+    def change_to(self, settings: SceneSettings, eye: Eye) -> None:
+        """From the next scene on. A cup of another size needs a new scene at once."""
+        is_other_cup = settings.cup.radius != self.settings.cup.radius
+        self.settings, self.eye = settings, eye
+        if is_other_cup:
+            self._begin(self._number + 1)
+
     @property
     def is_fresh(self) -> bool:
         return not self._tried

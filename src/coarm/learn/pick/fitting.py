@@ -1,0 +1,122 @@
+"""Working out from a few real attempts how the cell differs: its camera, its cup, and which colours leak.
+
+A lift tells one bit, and a network needs hundreds. So each guess on a grid of camera shifts and cups is
+weighed by Bayes's rule, with a geometric model: a pick holds if the rim lands on one face and meets it
+squarely, and its colour is sound.
+"""
+
+from collections import deque
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.special import entr, expit, softmax
+
+from coarm.learn.pick.faces import face_fit, room_map
+from coarm.learn.pick.fit import CellFit, likeness, shades_at
+from coarm.tasks.pick.view import CELL, View
+
+_REACH = 12  # cells: the largest shift along each axis
+_SIDE = 2 * _REACH + 1
+_SHIFTS = CELL * (np.indices((_SIDE, _SIDE)).reshape(2, -1).T[:, ::-1] - _REACH)
+# Each guess, with its share of the prior. Cups are in multiples of the stated one.
+RADII = {1.0: 0.6, 1.25: 0.1, 1.5: 0.1, 1.75: 0.1, 2.0: 0.1}
+_GIVES = {1.0: 0.7, 0.7: 0.15, 0.45: 0.15}
+_AT_BEST = {0.96: 0.7, 0.65: 0.3}  # the chance of a pick with nothing against it
+_FLUKE = 0.02
+_EDGE_BLUR = 0.0012
+_REMEMBERED = 300  # attempts
+_DOUBT = 0.6  # failures that it takes to halve the trust in a colour
+_SENSOR_RIPPLE, _RIPPLE_GAIN = 0.0003, 1.6  # the unevenness of a sound face, and what smoothing takes off
+
+
+class _Evidence(NamedTuple):
+    room: np.ndarray  # where the cup landed, for each shift
+    askew: float  # radians between the cup and the whole face
+    unevenness: float
+    shade: int
+    lifted: bool
+
+
+class CellFitter:
+    def __init__(self, cup_radius: float, give: float, radii: dict[float, float] = RADII) -> None:
+        self.fit = CellFit.nominal(cup_radius, give)
+        self._radii, self._gives = cup_radius * np.float32(list(radii)), give * np.float32(list(_GIVES))
+        squares = (_SHIFTS**2).sum(axis=1)
+        # Most cameras are about right. One that is not may be anywhere.
+        shifts = 0.5 * softmax(-squares / (2 * 0.002**2)) + 0.5 * softmax(-squares / (2 * 0.014**2))
+        shares = (list(each.values()) for each in (radii, _GIVES, _AT_BEST))
+        self._prior = self._posterior = np.einsum("s,r,g,b->rgbs", shifts, *shares)
+        self._evidence: deque[_Evidence] = deque(maxlen=_REMEMBERED)
+        self._sound: deque[float] = deque(maxlen=_REMEMBERED)  # the trust in each one's colour, by the others
+
+    def add(
+        self, view: View, shift: tuple[float, float], index: int, normal: np.ndarray, lifted: bool
+    ) -> None:
+        """`shift` is the one that the view was made with. Call `refit` after adding."""
+        heights, cell = view.heightmap.heights, view.cells[index]
+        room = room_map(heights)
+        face_normal, unevenness = face_fit(heights, room, cell)
+        x, y = cell[::-1] + np.divide(shift, CELL)
+        landed = cv2.getRectSubPix(room, (_SIDE, _SIDE), (x, y))[::-1, ::-1].ravel()
+        askew = float(np.nan_to_num(np.linalg.norm(normal - face_normal)))
+        shade = int(shades_at(view.colours, cell[None])[0])
+        self._evidence.append(_Evidence(landed, askew, unevenness, shade, lifted))
+        self._sound.append(0.85)
+
+    def refit(self, passes: int = 2) -> CellFit:
+        """Geometry and colour each explain what the other cannot, so they are fitted in turn."""
+        room, askew, unevenness, shades, lifted = map(np.array, zip(*self._evidence, strict=True))
+        ripple = _ripple(unevenness)
+        radii, alike = self._radii[:, None, None], likeness(shades)
+        lands = expit((room.T - radii) / _EDGE_BLUR)
+        square = expit((self._gives[:, None] - 2 * radii * askew) / (0.00015 + 0.3 * ripple))
+        otherwise = np.float32(square[:, :, None] * np.array(list(_AT_BEST))[:, None])
+        others = alike[shades] - np.eye(len(shades))
+        for _ in range(passes):
+            chance = lands[:, None, None] * (otherwise * np.float32(self._sound))[:, :, :, None] + _FLUKE
+            of_outcome = np.abs(np.float32(~lifted) - chance)
+            self._posterior = softmax(np.log(self._prior) + np.log(of_outcome).sum(axis=-1))
+            expected = np.einsum("rgbs,rsn,rgbn->n", self._posterior, lands, otherwise, optimize=True)
+            self._sound = deque(np.minimum(_trust(others, lifted, expected), 1), _REMEMBERED)
+        self.fit = CellFit(
+            self._likeliest_shift(),
+            np.array(self._radii[self._posterior.sum(axis=(1, 2, 3)).argmax()], float),
+            np.array(self._posterior.sum(axis=(0, 2, 3)) @ self._gives),
+            np.array(ripple),
+            np.minimum(_trust(alike, lifted, expected) / 0.8, 1),
+        )
+        return self.fit
+
+    def information(self, view: View, random: np.random.Generator) -> np.ndarray:
+        """For each cell of a view made with the present fit, about how many nats an attempt would tell."""
+        odds = self._posterior.sum(axis=(1, 2))
+        radius, shift = np.unravel_index(random.choice(odds.size, 64, p=odds.ravel()), odds.shape)
+        room = room_map(view.heightmap.heights)
+        misses = np.round((_SHIFTS[shift] - self.fit.shift)[:, ::-1] / CELL).astype(int)
+        landed = np.clip(view.cells[:, None] - misses, 0, np.array(room.shape) - 1)
+        lands = expit((room[landed[..., 0], landed[..., 1]] - self._radii[radius]) / _EDGE_BLUR)
+        shades = shades_at(view.colours, view.cells)
+        chance = _FLUKE + 0.9 * lands * self.fit.holds[shades, None]
+        tried = likeness(np.array([each.shade for each in self._evidence], int))[shades].sum(axis=1)
+        of_colour = 0.2 * lands.mean(axis=1) * np.exp(-tried)
+        return _entropy(chance.mean(axis=1)) - _entropy(chance).mean(axis=1) + of_colour
+
+    def _likeliest_shift(self) -> np.ndarray:
+        return self._posterior.sum(axis=(0, 1, 2)) @ _SHIFTS
+
+
+def _trust(alike: np.ndarray, lifted: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """The lifts of like colours, over those that geometry expected of them."""
+    return (_DOUBT + alike @ lifted) / (_DOUBT + alike @ expected)
+
+
+def _ripple(unevenness: np.ndarray) -> float:
+    """Of the rougher faces, since only some objects may be glossy."""
+    known = unevenness[np.isfinite(unevenness)]
+    rough = np.quantile(known, 0.7) if len(known) else 0.0
+    return _RIPPLE_GAIN * float(np.sqrt(max(rough**2 - _SENSOR_RIPPLE**2, 0)))
+
+
+def _entropy(chance: np.ndarray) -> np.ndarray:
+    return entr(chance) + entr(1 - chance)
