@@ -1,14 +1,17 @@
+import re
 import subprocess
 import sys
 import time
+import tomllib
 from pathlib import Path
 
 import pytest
 
 import coarm
 from coarm.studies.code import OwnCode
-from coarm.studies.definition import BUILT_IN, find_study, load_study
+from coarm.studies.definition import BUILT_IN, Recipe, find_study, load_study
 from coarm.studies.grid import points_of, require_known_points
+from coarm.studies.search import Search
 from coarm.workflows.recipes import experiment_of
 
 CODE = Path(__file__).with_name("own_code.py")
@@ -100,7 +103,7 @@ def test_a_study_survives_an_error_and_a_killed_worker(cli):
         ('eval.far = { report = "page.html" }', "report is not a key"),
         ('code = { learner = "os.system" }', "with --code"),
         ('train = "gym"\nsettings = { env = "evil:Env-v0" }', "imports a module"),
-        ('train = "pick"\ncode = { learner = "Mine" }', "--code"),
+        ('train = "pick"\nsettings.real = { address = "ur://127.0.0.1" }', "no file starts one"),
         ('[[claims]]\nclaim = ""\nof = "b"\nmetric = "m"', "unknown runs 'b'"),
     ],
 )
@@ -120,7 +123,7 @@ def test_another_folder_is_left_alone(cli):
 
 def test_changed_code_or_settings_change_a_runs_mark(tmp_path):
     def mark(weight, steps=10):
-        study = coarm.studies.definition.Recipe(code={"rewards": ["mine"]}, settings={"steps": steps})
+        study = Recipe(code={"rewards": ["mine"]}, settings={"steps": steps})
         return experiment_of(study, OwnCode({"mine": lambda now: weight}), tmp_path, "")[1]
 
     assert mark(1) == mark(1) and len({mark(1), mark(2), mark(1, steps=20)}) == 3
@@ -137,3 +140,14 @@ def test_the_built_in_studies_are_valid_in_both_forms(name, cli):
             experiment_of(recipe, OwnCode(None), file, point)
     assert study.seeds * sum(recipe.seconds for recipe in points.values()) / 2 <= 300
     assert name in cli("study", "--list", "--json").json["studies"]
+
+
+def test_the_manuals_files_are_valid(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "studies.md").read_text()
+    study_text, search_text = re.findall(r"```toml\n(.*?)```", page, re.S)
+    (file := tmp_path / "mine.toml").write_text(study_text)
+    points = points_of(study := load_study(file).quickened(file), 3, file)
+    require_known_points(study, list(points), file)
+    experiment, _ = experiment_of(points["sac/mine/128"], OwnCode({"Median": coarm.Average}), file, "")
+    assert experiment.settings["learner"]["batch"] == 128 and experiment.settings["steps"] == 32_000
+    assert Search(**tomllib.loads(search_text)).search["rewards.tilt"].high == 2

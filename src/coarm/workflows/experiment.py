@@ -39,6 +39,9 @@ class Experiment:
     settings: dict[str, Any]  # as `--config` reads them
     options: dict[str, Any] = field(default_factory=dict)  # the arm, the cell, and the caller's own code
     evaluations: dict[str, dict[str, Any]] = field(default_factory=dict)
+    keeps_checkpoint: bool = (
+        False  # its replay is most of a run's size, and only a later pick reads it
+    )
 
     def __call__(
         self, seed: int, start: dict[str, bytes], watch: Callable[[Metrics], None] | None = None
@@ -66,8 +69,8 @@ class Experiment:
             outcome.add("", _plain(trained))
             for key, wanted in self.evaluations.items():
                 outcome.add(key, _plain(self._evaluate(run, wanted, seed)))
-            # With its replay, it is most of a run's size, and a finished run is never resumed.
-            (run / "checkpoint.safetensors").unlink()
+            if not self.keeps_checkpoint:
+                (run / "checkpoint.safetensors").unlink()
             return files_of(run), outcome
 
     def _evaluate(self, run: Path, wanted: dict[str, Any], seed: int) -> Result:

@@ -40,6 +40,8 @@ def checked_settings(train: Kind, settings: dict[str, Any], own_terms: Mapping[s
         reward_weights(checked, own_terms)
         if isinstance(checked, GymSettings):
             trusted(checked.env, None)
+        if isinstance(checked, PickSettings) and checked.real and not checked.real.is_stand_in:
+            raise InputError('real.address is an arm, and no file starts one. Use "stand-in" or "bench".')
         if (team := checked.consensus).agents > 1:
             team.agreement_rate(team.build_graph())
     except InputError as error:

@@ -5,7 +5,7 @@ import hashlib
 import re
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -145,9 +145,12 @@ def _jobs(points: dict[str, Recipe], seeds: range, code: Any, file: Path, folder
     from coarm.workflows.recipes import experiment_of  # slow to import, and a refusal should be quick
 
     own, experiments = OwnCode(code), {}
+    starts = {recipe.start for recipe in points.values()}
     stems: dict[str | None, str] = {}
     for name, recipe in points.items():
         experiments[name], mark = experiment_of(recipe, own, file, f"{file}: {name}")
+        if recipe.train == "pick" and name in starts:
+            experiments[name], mark = replace(experiments[name], keeps_checkpoint=True), f"{mark} whole"
         # A changed recipe gets new folders, so that an old result never stands in for it.
         mark = hashlib.sha256(f"{name} {mark} {stems.get(recipe.start)}".encode()).hexdigest()[:8]
         stems[name] = f"{re.sub(r'[^a-zA-Z0-9.+]+', '-', name)[:100]}-{mark}"
