@@ -6,6 +6,7 @@ from coarm.arm.shaping import steer, wish_for
 from coarm.arm.spline import DECISION_PERIOD
 from coarm.cell.loading import default_cell
 from coarm.control.motion.flight import Flight, PathPilot, cost, is_good, spread
+from coarm.control.paths import PathBlocked
 
 WALL = [{"min": [-1.1, 0.1, 0.0], "max": [-0.5, 0.102, 0.8]}]
 
@@ -84,3 +85,14 @@ def test_a_path_through_a_thin_wall_is_not_clear_and_one_beside_it_is_slowed():
 def test_a_goal_at_the_start_needs_no_decision():
     cell = default_cell()
     assert PathPilot(Curved(cell, 0), cell.home).decide(cell.limiter.at_rest(cell.home), cell.home) is None
+
+
+def test_a_path_that_the_guard_refuses_ends_in_a_stall_clear_of_the_wall():
+    cell = default_cell().changed(obstacles=WALL)
+    planner, goal = Curved(cell, 0), cell.home - np.eye(6)[0]
+    blind, planner.flight.timed = Flight(default_cell()), lambda path, pace: blind.timed(path, pace)
+    pilot, plan = PathPilot(planner, goal), cell.limiter.at_rest(cell.home)
+    with pytest.raises(PathBlocked, match="stalled"):
+        for _ in range(500):
+            plan = pilot.decide(plan, plan[3])[0]
+    assert planner.plans == 4 and 0.01 <= cell.limiter.gaps(plan[-1]).min() < 0.02

@@ -10,7 +10,7 @@ from jaxtyping import Bool, Float
 
 from coarm.arm.arrays import Array, length
 from coarm.arm.limiter import CHECKS_PER_SEGMENT, Limiter
-from coarm.arm.shaping import Limits, approach_speed
+from coarm.arm.shaping import Limits, approach_speed, shape, wish_for
 from coarm.arm.spline import DECISION_PERIOD
 
 SEVERE_JERK = 0.5  # the share of the cell's jerk limit above which a joint's command counts as severe
@@ -42,6 +42,13 @@ def gentle(limits: Limits) -> Limits:
     return eqx.tree_at(
         lambda it: (it.acceleration, it.jerk), limits, (np.array(acceleration), np.array(jerk))
     )
+
+
+def gently(limiter: Limiter, limits: Limits, plan: Array, wanted: Array) -> tuple[Array, Array]:
+    """As `limiter.decide`, within the lower `limits`."""
+    knots = plan[1:4]
+    jacobian = limiter.kinematics.jacobian(limiter.kinematics.frames(1.5 * knots[2] - 0.5 * knots[1]))
+    return limiter.decide(plan, wish_for(limiter.limits, knots, shape(limits, knots, wanted, jacobian)))
 
 
 def smoothing_knots(limits: Limits) -> int:

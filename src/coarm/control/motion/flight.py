@@ -10,11 +10,11 @@ import numpy as np
 from coarm.arm.arrays import Array
 from coarm.arm.shaping import wish_for
 from coarm.arm.spline import DECISION_PERIOD
-from coarm.arm.timing import Timed, gentle, joints_at_times, smoothing_knots, time_path
+from coarm.arm.timing import Timed, gentle, gently, joints_at_times, smoothing_knots, time_path
 from coarm.cell.cell import Cell
 from coarm.compiling import jit
 from coarm.control.paths import PathBlocked
-from coarm.robots.protocol import Plan, advanced, is_at_rest
+from coarm.robots.protocol import Plan, is_at_rest
 from coarm.tasks.route.goals import joints_for
 
 _POINTS = 40
@@ -28,6 +28,14 @@ def spread(points: int = _POINTS) -> np.ndarray:
     """Shares of a path's way, closer together at its ends, where goals lie near things."""
     even = np.linspace(0, 1, points)
     return even - 0.8 * np.sin(2 * np.pi * even) / (2 * np.pi)
+
+
+def braking(cell: Cell) -> Callable[[Plan], Plan | None]:
+    """Gives one decision of a smooth stop, or None once at rest. The guard's own stop is a hard one."""
+    limiter, limits = cell.limiter, gentle(cell.limiter.limits)
+    brake = jit(lambda plan: gently(limiter, limits, plan, jnp.zeros(6))[0])
+    brake(limiter.at_rest(cell.home))
+    return lambda plan: None if is_at_rest(plan[1:]) else np.asarray(brake(plan))
 
 
 class Flight:
@@ -47,6 +55,7 @@ class Flight:
             return plan, jnp.stack([refused, abs(plan[3] - knot).max() > _OFF_COURSE])
 
         self._step = jit(step)
+        self.brake = braking(cell)
 
     def timed(self, path: Array, pace: float = 1.0) -> Timed:
         return self._time(path, np.float32(pace))
@@ -112,8 +121,8 @@ class PathPilot:
         if self._number >= self._last and np.abs(plan[1:] - self._goal).max() < _ARRIVED:
             return None
         if self._timed is None:
-            if not is_at_rest(plan[1:]):
-                return advanced(plan, 1), False
+            if (slower := flight.brake(plan)) is not None:
+                return slower, False
             if self._attempts == len(_PACES):
                 raise PathBlocked("the arm has stalled: the limiter allows no further move towards the goal.")
             self._timed = self._planner.plan(plan[3].astype(float), self._goal, _PACES[self._attempts])
@@ -122,6 +131,8 @@ class PathPilot:
         proposal, refused, off_course = flight.step(self._timed, plan, self._number)
         if off_course or self._number > self._last + 20:
             self._timed, self._last = None, 0
+            if (slower := flight.brake(plan)) is not None:
+                proposal = slower
         return proposal, refused
 
 

@@ -10,9 +10,9 @@ from jaxtyping import Bool, Float
 from coarm.arm.arrays import Array
 from coarm.arm.inverse import joint_change, pose_error
 from coarm.arm.limiter import Limiter
-from coarm.arm.shaping import Limits, shape, wish_for
+from coarm.arm.shaping import Limits
 from coarm.arm.spline import DECISION_PERIOD
-from coarm.arm.timing import gentle
+from coarm.arm.timing import gentle, gently
 from coarm.cell.cell import Cell
 from coarm.compiling import jit
 from coarm.control.paths import PathBlocked
@@ -53,13 +53,6 @@ def pursue(
     margin = limits.clearance + 0.02 * abs(speed).max()
     blocked = ((gaps[1:] < margin) & (gaps[1:] < gaps[0] - 1e-5)).any()
     return Pursued(*gently(limiter, limits, plan, jnp.where(blocked, 0, wanted)), blocked, distance)
-
-
-def gently(limiter: Limiter, limits: Limits, plan: Array, wanted: Array) -> tuple[Array, Array]:
-    """As `limiter.decide`, within the lower `limits`."""
-    knots = plan[1:4]
-    jacobian = limiter.kinematics.jacobian(limiter.kinematics.frames(1.5 * knots[2] - 0.5 * knots[1]))
-    return limiter.decide(plan, wish_for(limiter.limits, knots, shape(limits, knots, wanted, jacobian)))
 
 
 class Pursuit:

@@ -13,10 +13,10 @@ from coarm.arm.timing import gentle
 from coarm.cell.cell import Cell
 from coarm.cell.reachability import is_clear, joints_at
 from coarm.compiling import jit
-from coarm.control.motion.flight import PathPilot, Planner
-from coarm.control.motion.pursuit import Pursued, gently, pursue
+from coarm.control.motion.flight import PathPilot, Planner, braking
+from coarm.control.motion.pursuit import Pursued, pursue
 from coarm.control.paths import PathBlocked
-from coarm.robots.protocol import Plan, is_at_rest
+from coarm.robots.protocol import Plan
 from coarm.robots.state import RobotStopped
 from coarm.tasks.follow.fits import HISTORY, Fit, Predictor, classical_predictor
 
@@ -64,13 +64,8 @@ class Tracker:
             ), aim
 
         self.step = jit(step)
-        self._brake = jit(lambda plan: gently(limiter, limits, plan, jnp.zeros(6))[0])
-        plan = limiter.at_rest(cell.home)
-        jax.block_until_ready((self.step(plan, np.zeros((HISTORY, 3)), 0.0, low), self._brake(plan)))
-
-    def brake(self, plan: Plan) -> Plan | None:
-        """One decision of a smooth stop, or None once at rest."""
-        return None if is_at_rest(plan[1:]) else np.asarray(self._brake(plan))
+        self.brake = planner.flight.brake if planner else braking(cell)
+        jax.block_until_ready(self.step(limiter.at_rest(cell.home), np.zeros((HISTORY, 3)), 0.0, low))
 
 
 class TrackingPilot:
