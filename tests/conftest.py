@@ -46,3 +46,12 @@ def cli(capfd, tmp_path, monkeypatch):
 def reach_run(tmp_path_factory):
     """The folder of a default UR10e run. Tests must not change it."""
     return coarm.train_reach(out=tmp_path_factory.mktemp("trained") / "reach").run
+
+
+@pytest.fixture(scope="session")
+def trained_routes(tmp_path_factory):
+    """The result of a short run that crosses a wall and follows. Tests must not change its folder."""
+    wall = Path(__file__).parents[1] / "examples" / "cells" / "wall.toml"
+    return coarm.train_reach(
+        cell=wall, moving=True, steps=12_000, out=tmp_path_factory.mktemp("routes") / "wall"
+    )

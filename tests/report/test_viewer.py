@@ -54,6 +54,19 @@ def test_the_arm_follows_goal_after_goal_but_not_a_bad_one(server, reach_run):
     assert "outside the workspace" in panel(server)
 
 
+def test_a_policy_that_follows_keeps_up_with_a_drag_and_crosses_the_wall(server, trained_routes):
+    run = Run.open(trained_routes.run)
+    show = of_reach(run, run.cell(), 0)(server)
+    for goal in [(-0.8, -0.3, 0.1)] * 120 + [(-0.8, 0.3, 0.1)] * 160:
+        drag(server, goal)
+        show.step()
+    assert "At the goal" in panel(server)
+    for x in np.arange(-0.8, -0.6, 0.005):
+        drag(server, (x, 0.3, 0.1))
+        show.step()
+    assert float(re.search(r"([\d.]+) mm", panel(server))[1]) < 10
+
+
 def test_a_cell_is_drawn_with_its_fault_and_again_when_saved(server, tmp_path):
     file = tmp_path / "<b>cell.toml"
     file.write_text('[arm]\nmodel = "ur5e"\n[[obstacles]]\nmin = [-0.6, -0.2, 0]\nmax = [-0.4, 0, 0.6]\n')

@@ -8,6 +8,7 @@ import pytest
 from piles import trained
 
 import coarm
+from coarm.cell.reachability import joints_at
 from coarm.control.evaluation import score, standard_episodes
 from coarm.runs import onnx_file
 from coarm.tasks.pick.scenes import Scene, SceneSettings
@@ -43,6 +44,23 @@ def test_the_reach_file_alone_steers_an_arm_with_another_tool(cli, reach_run, tm
         return limit(plans[:5], np.array(wanted))
 
     assert score(cell, next(standard_episodes(cell, decide, 5, seed=3))).successes(0.001, 0.5).all()
+
+
+def test_the_routes_file_crosses_the_wall_and_predicts_a_line(cli, trained_routes):
+    assert cli("export", trained_routes.run).code == 0
+    cell = coarm.Run.open(trained_routes.run).cell()
+    start, goal = joints_at(cell, np.array([(-0.8, -0.3, 0.1), (-0.8, 0.3, 0.1)])).astype(np.float32)
+    sightings = np.linspace((-0.7, -0.39, 0.3), (-0.7, 0, 0.3), 40, dtype=np.float32)
+    inputs = {"start_joints": start, "goal_joints": goal, "sightings": sightings, "ahead": np.array(0.2, "f")}
+    routes, position, velocity = session_of("policy.onnx").run(None, inputs)
+    assert np.abs(routes[:, [0, -1]] - [start, goal]).max() < 1e-5
+    assert (
+        cell.limiter.gaps(np.linspace(start, goal, 40)).min()
+        < 0
+        < cell.limiter.gaps(routes).min((1, 2)).max()
+    )
+    assert position == pytest.approx([-0.7, 0.04, 0.3], abs=0.003)
+    assert velocity == pytest.approx([0, 0.2, 0], abs=0.02)
 
 
 def test_the_pick_file_scores_a_new_scene_as_the_policy_does(cli, tmp_path_factory):

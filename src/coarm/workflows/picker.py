@@ -1,7 +1,7 @@
 """A pick policy that stays loaded, for frame after frame."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,6 +60,9 @@ class Picker:
     ) -> None:
         trained, self.cell = Run.open(run), None if cell is None else choose_cell(cell=cell)
         self.policy, self._cup = pick_policy(trained, self.cell), cup_of(self.cell or trained.cell())
+        if pose is not None and (fit := self.policy.fit):
+            # What it learned of the camera's shift was about another pose.
+            self.policy = replace(self.policy, fit=fit._replace(shift=np.zeros(2)))
         if pose is None and self.cell and (pose := self.cell.camera.pose) is None:
             raise InputError("the cell's pick area needs the camera's pose: give --pose, or set camera.pose.")
         self.base_from_camera = None

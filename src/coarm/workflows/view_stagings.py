@@ -47,7 +47,7 @@ def of_scenes(run: Run, cell: Cell, objects: Any, seed: int) -> Staging:
     from coarm.training.pick_settings import PickSettings
     from coarm.workflows.eval_pick import pick_policy
 
-    policy = pick_policy(run, cell)
+    policy = pick_policy(run, cell, where="sim")
     exam = Exam(scenes_of(cell, objects or run.settings(PickSettings).objects), seed)
     cell = cell.changed(tool={"kind": "epick"}) if cell.tool.kind == "none" else cell
     return lambda server: PileShow(server, cell, policy, exam)
