@@ -39,7 +39,7 @@ class Cell(Section):
     table: TableSection = TableSection()
     limits: LimitsSection = LimitsSection()
     joints: JointsSection = JointsSection()
-    workspace: Box = Field(description="where reach goals lie")
+    workspace: Box = Field(description="where reach goals lie; left out, its z counts from table.height")
     obstacles: tuple[Box, ...] = Field(
         (),
         max_length=MAX_OBSTACLES,

@@ -15,12 +15,15 @@ from coarm.robots.connect import connect
 from coarm.robots.protocol import Robot
 from coarm.workflows.result import Result
 
+_ONLY_SIM = "That was the simulation. To check your arm, give --robot ur://HOST or ros2://."
+
 
 @dataclass(frozen=True)
 class Examined(Result):
     ready: bool
     robot: str
     checks: list[dict]
+    real: bool
 
     @property
     def fell_short(self) -> bool:
@@ -28,7 +31,8 @@ class Examined(Result):
 
     def __str__(self) -> str:
         rows = [f"  {'ok' if c['passed'] else 'FAIL':<6}{c['name']:<16}{c['detail']}" for c in self.checks]
-        return "\n".join([f"{self.robot}:", *rows, "Ready to move." if self.ready else "Not ready to move."])
+        rows.append("Ready to move." if self.ready else "Not ready to move.")
+        return "\n".join([f"{self.robot}:", *rows, *[_ONLY_SIM] * (not self.real)])
 
 
 def doctor(
@@ -55,7 +59,9 @@ def doctor(
         checks = check_robot(connected, chosen)
         checks += _gripper_checks(connected, chosen, gripper and all(check.passed for check in checks), yes)
     ready = all(check.passed for check in checks)
-    return Examined(ready, connected.identity.name, [check._asdict() for check in checks])
+    return Examined(
+        ready, connected.identity.name, [check._asdict() for check in checks], connected.identity.real
+    )
 
 
 def _gripper_checks(robot: Robot, cell: Cell, try_it: bool, yes: bool) -> Iterator[Check]:
