@@ -21,11 +21,9 @@ LEFT, RIGHT = (-0.8, -0.3, 0.1), (-0.8, 0.3, 0.1)
 needs_ompl = pytest.mark.skipif(not importlib.util.find_spec("ompl"), reason="needs the extra plan")
 
 
-@pytest.fixture(scope="module")
-def trained(tmp_path_factory):
-    return coarm.train_reach(
-        cell=WALL, moving=True, steps=12_000, out=tmp_path_factory.mktemp("routes") / "wall"
-    )
+@pytest.fixture
+def trained(trained_routes):
+    return trained_routes
 
 
 @pytest.fixture
@@ -85,7 +83,7 @@ def test_the_reported_figures_agree_with_the_trace(trained, cli):
 def test_a_moving_goal_is_followed_closer_than_by_the_tuned_baseline(trained, no_wall):
     result = coarm.eval(trained.run, cell=no_wall, episodes=20, baseline=["diff-ik"])
     assert result.rms_error_mm < min(3, result.baselines["diff-ik"].rms_error_mm)
-    assert coarm.eval(trained.run, cell=no_wall, episodes=10, goal_speed=0).shake_mm["median"] < 0.1
+    assert coarm.eval(trained.run, cell=no_wall, episodes=10, goal_speed=0).shake_mm["max"] < 0.1
 
 
 def test_goal_follows_goal_without_a_return_home(trained, cli):

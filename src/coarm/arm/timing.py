@@ -38,9 +38,9 @@ def gentle(limits: Limits) -> Limits:
     acceleration = min(
         _ACCELERATION_USED * limits.acceleration, np.sqrt(limits.speed.min() * limits.jerk) / 2
     )
-    jerk = 0.95 * SEVERE_JERK * limits.jerk
+    lower = (acceleration, 0.95 * SEVERE_JERK * limits.jerk, _TOOL_SPEED_USED * limits.tool_speed)
     return eqx.tree_at(
-        lambda it: (it.acceleration, it.jerk), limits, (np.array(acceleration), np.array(jerk))
+        lambda it: (it.acceleration, it.jerk, it.tool_speed), limits, tuple(map(np.array, lower))
     )
 
 
@@ -73,7 +73,7 @@ def time_path(limiter: Limiter, limits: Limits, path: Float[Array, "points 6"], 
     tool_rate = length((tangents[..., None] * limiter.kinematics.jacobian(frames)).sum(axis=-2))
     unhindered = jnp.minimum(
         jnp.minimum((fastest + _CRAWL) / abs(tangents), jnp.sqrt(limits.acceleration / abs(bends))).min(-1),
-        _TOOL_SPEED_USED * limits.tool_speed / tool_rate,
+        limits.tool_speed / tool_rate,
     )
     is_clear, grazes, guarded = _guard_speeds(limiter, steps, lengths, tangents, frames)
     caps = pace * jnp.stack([jnp.minimum(unhindered, guarded), unhindered])

@@ -24,7 +24,8 @@ LEARNED_GAIN = 0.4
 
 _USUAL_LAG = 0.11  # seconds by which the arm trails its last knot, until that has been measured
 _LAG_MEMORY = 0.98
-_STILL_SPEED, _STILL_ERROR, _STILL_GAIN = 0.006, 0.001, 0.006
+_STILL_SPEED, _STILL_GAIN = 0.006, 0.004
+_SETTLES_WITHIN, _STAYS_WITHIN = 0.0007, 0.002  # metres; the gap between them keeps noise from waking the arm
 _FASTEST_GOAL = 0.5  # m/s
 
 
@@ -57,7 +58,8 @@ class Tracker:
             error = length(aim - limiter.kinematics.tool_position(plan[3]))
             pose = tool_down(cell.kinematics, aim, cell.home)
             turned = abs(limiter.kinematics.tool_pose(plan[3]) - pose)[:3, :3].max()
-            still = (length(velocity) < _STILL_SPEED) & (jnp.maximum(error, turned / 2) < _STILL_ERROR)
+            near = jnp.where(abs(plan[3] - plan[2]).max() < 5e-5, _STAYS_WITHIN, _SETTLES_WITHIN)
+            still = (length(velocity) < _STILL_SPEED) & (jnp.maximum(error, turned / 2) < near)
             velocity = jnp.where(still, 0, (later - aim) / DECISION_PERIOD)
             return pursue(
                 limiter, limits, plan, pose, velocity, jnp.where(still, _STILL_GAIN, steering.gain)
