@@ -6,6 +6,7 @@ It runs in real time, about three minutes a seed. The count of objects comes fro
 """
 
 import argparse
+import contextlib
 import json
 import subprocess
 import sys
@@ -34,20 +35,28 @@ reference = "camera/reference.png"
 """
 
 
-def clear_once(run, objects, seed, folder):
-    host, cell = f"127.6.0.{1 + seed % 250}", folder / "cell.toml"
-    cell.write_text(CELL)
+@contextlib.contextmanager
+def emulating(folder, text, host, objects, seed, status):
+    """Gives the cell file, with the camera added. At the end, `status` is the emulator's own."""
+    cell = folder / "cell.toml"
+    cell.write_text(text)
     flags = ["--cell", cell, "--host", host, "--objects", objects, "--seed", str(seed), "--json"]
     command = [*COARM, "emulate", *flags, "--calibration", folder / "camera"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as emulator:
         try:
             next(line for line in emulator.stderr if "answers at" in line)
-            cell.write_text(CELL + CAMERA.format(host=host))
-            flags = ["--cell", cell, "--robot", f"ur://{host}", "--speed", "1", "--out", folder / "move"]
-            done = subprocess.run([*COARM, "run", run, *flags, "--yes", "--json"], stdout=subprocess.PIPE)
+            cell.write_text(text + CAMERA.format(host=host))
+            yield cell
         finally:
             emulator.terminate()
-        status = json.loads(emulator.communicate()[0])["status"]
+        status |= json.loads(emulator.communicate()[0])["status"]
+
+
+def clear_once(run, objects, seed, folder):
+    host, status = f"127.6.0.{1 + seed % 250}", {}
+    with emulating(folder, CELL, host, objects, seed, status) as cell:
+        flags = ["--cell", cell, "--robot", f"ur://{host}", "--speed", "1", "--out", folder / "move"]
+        done = subprocess.run([*COARM, "run", run, *flags, "--yes", "--json"], stdout=subprocess.PIPE)
     result = json.loads(done.stdout)
     keys = ("attempts", "placed", "dropped", "stop_reason", "error", "late_decisions")
     return {"seed": seed, **status, **{key: result[key] for key in keys if key in result}}

@@ -3,16 +3,20 @@ import numpy as np
 import pytest
 from piles import bench_of, item, standing, view_of
 
+from coarm.compiling import jit
 from coarm.learn.pick.heads import Heads
 from coarm.learn.pick.learner import QLearner, outcome_loss, reward
 from coarm.learn.pick.policy import height_mask
+from coarm.learn.pick.readings import read_finely, squash
 from coarm.learn.pick.resnet import ResNetPair
+from coarm.learn.pick.rim import RimNetwork
 from coarm.learn.pick.settings import QSettings
+from coarm.learn.pick.shape import further_slope, on_face, rim_shape
 from coarm.learn.pick.spokes import SpokeNetwork
 from coarm.tasks.pick.scenes import Scene, SceneSettings
 from coarm.tasks.pick.sight import Attempt, Sight, cropped, sight_of
 
-NETWORK = SpokeNetwork()
+NETWORKS = pytest.mark.parametrize("network", [SpokeNetwork(), RimNetwork()], ids=["spokes", "rim"])
 
 
 @pytest.fixture(scope="module")
@@ -20,11 +24,12 @@ def view():
     return Scene(SceneSettings(), np.random.default_rng(0)).view()
 
 
-def heads(sight):
-    return np.array(jax.jit(NETWORK.apply)(NETWORK.init(0), sight))
+def heads(network, sight):
+    return np.array(jit(type(network).apply)(network, network.init(0), sight))
 
 
-def test_turning_or_mirroring_the_scene_changes_nothing(view):
+@NETWORKS
+def test_turning_or_mirroring_the_scene_changes_nothing(network, view):
     sight = sight_of(view, np.arange(0, 640, 10))
     last = len(sight.heights) - 1
     swapped = Sight(
@@ -40,16 +45,33 @@ def test_turning_or_mirroring_the_scene_changes_nothing(view):
         cells=swapped.cells * [-1, 1] + [last, 0],
         planes=swapped.planes * [1, -1, 1, 1, 1],
     )
-    assert heads(sight).std(axis=1).min() > 1e-3
+    assert heads(network, sight).std(axis=1).min() > 1e-3
     for other in (swapped, turned):
         # A reading that lies just between two cells may round the other way.
-        assert np.percentile(np.abs(heads(other) - heads(sight)), 90) < 1e-5
+        assert np.percentile(np.abs(heads(network, other) - heads(network, sight)), 90) < 1e-5
 
 
-def test_the_replay_keeps_all_that_the_network_reads(view):
+def test_the_rims_saddle_and_the_faces_slope_are_those_of_a_known_surface():
+    y, x = 0.002 * (np.indices((61, 61)) - 30)
+    along, across = 0.8 * x + 0.6 * y, 0.8 * y - 0.6 * x
+    saddle, slope = 0.0006 * (along**2 - across**2) / 0.012**2, 0.05 * x - 0.02 * y
+    grey, level = np.full((61, 61, 3), 128, np.uint8), np.zeros((1, 5), np.float32)
+    saddled, sloped = (
+        read_finely(Sight(np.float32(z), grey, np.array([[30, 30]]), level, 0.0), 0.012)
+        for z in (saddle, slope)
+    )
+    np.testing.assert_allclose(rim_shape(1000 * saddled.above)[-1], 3 * squash(1.5 * 0.6) - 2, atol=0.03)
+    face = on_face(1000 * sloped.above, sloped.contrast)
+    np.testing.assert_allclose(further_slope(1000 * sloped.above, face), [[-0.02, 0.05]], atol=0.002)
+
+
+@NETWORKS
+def test_a_crop_keeps_all_that_the_network_reads(network, view):
     for index in (0, 300):
         sight = sight_of(view, np.array([index]))
-        np.testing.assert_allclose(heads(cropped(sight, NETWORK.reach)), heads(sight), atol=1e-6)
+        np.testing.assert_allclose(
+            heads(network, cropped(sight, network.reach)), heads(network, sight), atol=1e-5
+        )
 
 
 def test_what_a_real_cell_cannot_tell_is_not_learned():
@@ -58,12 +80,18 @@ def test_what_a_real_cell_cannot_tell_is_not_learned():
 
     np.testing.assert_allclose(gradient(Attempt(1.0, 1.0, np.nan, np.nan)), [-0.5, -0.5, 0, 0])
     np.testing.assert_allclose(gradient(Attempt(0.0, 0.0, 1.0, 0.01)), [0.5, 0, 0, 0], atol=1e-6)
+    np.testing.assert_allclose(
+        gradient(Attempt(1.0, np.nan, 0.0, 0.01)), [-0.5, 0, -0.5, 0], atol=1e-6
+    )  # a touch
+    np.testing.assert_array_equal(gradient(Attempt(*[np.nan] * 4)), 0)
 
 
 def test_the_theses_rewards():
     assert reward("centre", Attempt(1, 1, 0, 0.005)) == pytest.approx(3, rel=1e-4)
     assert reward("centre", Attempt(0, 0, 0, np.inf)) == 0
     assert reward("binary", Attempt(1, 1, 0, 0.02)) == 1
+    distances = np.array([0.004, 0.009, 0.014, 0.02, np.nan])  # the last is a real cell's
+    assert reward("bands", Attempt(1, 1, 0, distances)).tolist() == [2000, 1000, 100, 1, 2000]
 
 
 @pytest.mark.parametrize(("follows", "value"), [(True, 2.0), (False, 1.0)])

@@ -12,6 +12,7 @@ from coarm.control.pick_guards import PickGuards
 from coarm.control.pick_places import colour_name, places_of
 from coarm.physics.camera import VGA, RayCamera
 from coarm.robots.pile_scenery import PileScenery
+from coarm.robots.sim import SimRobot
 from coarm.runs.folder import Run
 from coarm.workflows.eval_pick import pick_policy
 from coarm.workflows.run_pick import clear
@@ -77,6 +78,7 @@ def test_a_stack_is_sorted_by_colour_and_other_colours_stay(clearing):
     assert pile.delivered == [(1, "right"), (0, "left")]
     assert (result.places, result.empty) == ({"right": 1, "left": 1}, False)
     assert pile.hardest < 40
+    assert all(words in result.report.read_text() for words in ("placed at right", "placed at left"))
 
 
 @pytest.mark.parametrize("error", [-0.015, 0.015])
@@ -143,6 +145,41 @@ def test_the_arm_never_goes_for_a_still_hand_above_the_tallest_object(clearing):
     )
     assert "pick.tallest" in result.stop_reason
     assert (result.attempts, pile.first_inside) == (0, None)
+
+
+def test_a_hand_that_comes_during_the_approach_stops_the_arm_until_it_has_gone(clearing):
+    class Reaches(with_hand(lambda _: (5, 5, 5))):
+        came_at, lowest = np.inf, np.inf
+
+        def after_step(self, world):
+            now, tip = world.data.time, world.data.site("tcp").xpos
+            if abs(tip[1] + 0.1) < 0.02 and tip[2] < 0.12:
+                self.came_at = min(self.came_at, now)
+            Pile.after_step(self, world)
+            is_there = self.came_at <= now < self.came_at + 2.5
+            world.data.mocap_pos[0] = (-0.62, 0.1 + 0.06 * np.sin(3 * now), -0.08) if is_there else (5, 5, 5)
+            self.lowest = min(self.lowest, tip[2]) if is_there else self.lowest
+
+    result, pile = clearing([(0, -0.1, 0)], kind=Reaches)
+    assert (result.reached, result.attempts) == (True, 1)
+    assert -0.05 < pile.lowest < 0.12  # the cube's top is at -0.1
+
+
+def test_a_robot_without_force_presses_only_as_far_as_a_cup_gives(clearing, monkeypatch):
+    monkeypatch.setattr(SimRobot, "read", lambda robot, read=SimRobot.read: read(robot)._replace(force=None))
+
+    class Deepest(Pile):
+        lowest = np.inf
+
+        def after_step(self, world):
+            super().after_step(world)
+            self.lowest = min(self.lowest, world.data.site("tcp").xpos[2])
+
+    monkeypatch.setattr("coarm.control.picking.FAILURES_IN_A_ROW", 1)
+    result, pile = clearing([(0, 0, 0)], [replace(item(), porous=True)], kind=Deepest)
+    assert (result.attempts, result.placed) == (1, 0)
+    assert pile.lowest == pytest.approx(-0.1 - 0.004, abs=0.001)
+    assert pile.hardest < 15
 
 
 def test_objects_outside_the_area_or_out_of_reach_are_left_alone(clearing):

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -26,6 +27,7 @@ from coarm.runs.folder import new_folder
 CAUTIOUS_SPEED = 0.25  # of the cell's limits
 CAUTIOUS_TOOL_SPEED = 0.25  # m/s
 _UNMOVED = 0.002  # radians
+_SILENCE = 5.0  # seconds
 
 Done = TypeVar("Done")
 
@@ -38,15 +40,22 @@ class Session:
         self.rehearsal: Rehearsal | None = None
         self.trace: TraceFile | None = None
         self._yes, self._step, self._out = yes, step, out
+        self._spoke_at = time.monotonic()
         self._checked_at = robot.read().joints
 
     def rehearse(self, job: Callable[[Mover], Done], scenery: Sequence[Scenery] = ()) -> Done:
         """Do the job in the twin, from where the arm stands. That also compiles all that the job needs."""
-        self.rehearsal = Rehearsal(self.cell.kinematics)
+        say("Rehearsing in the twin...")
+        self.rehearsal = rehearsal = Rehearsal(self.cell.kinematics)
         twin = SimRobot(World(self.cell, self.robot.read().joints, scenery))
         twin.engage(self.rehearsal.add)
+
+        def begin(move: Move) -> None:
+            rehearsal.begin(move)
+            self._now_and_then(f"In the twin, move {len(rehearsal.moves)}: {move.name}.")
+
         try:
-            return job(Mover(twin, self.cell, self.rehearsal.begin))
+            return job(Mover(twin, self.cell, begin))
         except RobotStopped as stop:
             self.robot.read()  # a signal stops the robot too, and is not the twin's doing
             raise RobotStopped(f"the rehearsal in the twin failed, so nothing has moved: {stop}") from stop
@@ -94,6 +103,13 @@ class Session:
             except InputError as error:
                 raise RobotStopped(f"--step asks before each move, and {error}") from error
         self.trace.begin(move)
+        if not self.robot.identity.real:  # a real arm shows for itself that it is at work
+            self._now_and_then(f"Next: {move.name}.")
+
+    def _now_and_then(self, news: str) -> None:
+        if time.monotonic() > self._spoke_at + _SILENCE:
+            self._spoke_at = time.monotonic()
+            say(news)
 
 
 @contextlib.contextmanager

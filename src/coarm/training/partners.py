@@ -44,7 +44,7 @@ class Partner:
         )
         scenes = replace(self._scenes, cup=cup, camera=replace(self._scenes.camera, ripple=float(fit.ripple)))
         self._driver.learner = self._learner.with_fit(fit)
-        self._driver.practice.change_to(scenes, self._driver.learner.policy_of(None).eye)
+        self._driver.practice.change_to(scenes, replace(self._learner.policy_of(None, fit).eye, shift=(0, 0)))
 
 
 class Partners:

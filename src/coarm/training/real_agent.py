@@ -15,7 +15,7 @@ from coarm.tasks.pick.sight import Attempt
 from coarm.tasks.pick.view import CELL, View
 from coarm.training.real_start import Start
 
-_WORTH_ASKING = 0.05  # nats
+_WORTH_ASKING = 0.08  # nats
 _ONE_FACE = 0.03 / CELL
 _NEAR_ENOUGH = 0.004  # a view made with a shift this far from the fit is still learned from
 

@@ -17,6 +17,7 @@ class _Notes(pydantic.BaseModel):
     area: Area
     cup_radius: float | None
     curved: bool
+    wider: float
     shift: tuple[float, float]
     score: float
     index: int
@@ -58,7 +59,12 @@ class Journal:
             notes = _Notes.model_validate(stated)
             heightmap = Heightmap(arrays["heights"].astype(np.float32), arrays["colours"], notes.area)
             view = View(
-                heightmap, arrays["cells"].astype(int), arrays["planes"], notes.cup_radius, notes.curved
+                heightmap,
+                arrays["cells"].astype(int),
+                arrays["planes"],
+                notes.cup_radius,
+                notes.curved,
+                notes.wider,
             )
             pick = Pick(arrays["position"], arrays["normal"], notes.score, notes.index)
         except (KeyError, pydantic.ValidationError) as error:

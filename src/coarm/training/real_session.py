@@ -60,9 +60,8 @@ class RealSession:
             self.team.advance(cell, patience, zero_shot=not self._real.is_stand_in and self.made < ZERO_SHOT)
             lifted, greedy = self.team.history[-1]
             if self._real.address != "bench":
-                say(
-                    f"Attempt {self.made}{'' if greedy else ', exploring'}: {'lifted' if lifted else 'no lift'}."
-                )
+                how = "" if greedy else ", exploring"
+                say(f"Attempt {self.made}{how}: {'lifted' if lifted else 'no lift'}.")
             if self.made in self._real.trials_at or self.made % _LATER_CHECKS == 0:
                 self.check()
                 if watch:

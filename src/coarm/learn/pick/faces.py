@@ -22,7 +22,7 @@ def room_map(heights: Float[np.ndarray, "rows columns"]) -> Float[np.ndarray, "r
     filled = cv2.medianBlur(heights[~unseen][nearest - 1], 3)
     steps = cv2.morphologyEx(filled, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     on_face = (steps < _STEP) & (filled > THINNEST)
-    return CELL * (cv2.distanceTransform(on_face.astype(np.uint8), cv2.DIST_L2, 5) + 0.5) * on_face
+    return CELL * cv2.distanceTransform(on_face.astype(np.uint8), cv2.DIST_L2, 5)
 
 
 def face_fit(heights: np.ndarray, room: np.ndarray, cell: np.ndarray) -> tuple[np.ndarray, float]:

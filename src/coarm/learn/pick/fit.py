@@ -19,6 +19,11 @@ class CellFit(NamedTuple):
     ripple: Float[np.ndarray, ""]  # of the depth on flat faces
     holds: Float[np.ndarray, " shades"]  # for each shade of colour, what is left of the chance of a seal
 
+    @property
+    def wider(self) -> float:
+        """As `Eye.wider`. A slight ripple is not worth it, since a wide fit suits small faces badly."""
+        return min(10 * float(self.ripple), 0.014) * bool(self.ripple > 0.0003)
+
     @classmethod
     def nominal(cls, cup_radius: float, give: float) -> "CellFit":
         return cls(*(np.array(part, float) for part in ((0, 0), cup_radius, give, 0, np.ones(SHADES))))
@@ -34,7 +39,7 @@ def shades_at(colours: UInt8[np.ndarray, "rows columns 3"], cells: Cells) -> Int
 def likeness(shades: Int[np.ndarray, " some"]) -> Float[np.ndarray, "shades some"]:
     """From 0 to 1. Light and shadow change a colour's value most, and its hue least. Grey has no hue."""
     hue, saturation, value = ((np.indices(tuple(_BINS)).reshape(3, -1).T + 0.5) / _BINS).T
-    around = np.minimum(saturation / 0.25, 1) * np.exp(2j * np.pi * hue) / 0.25
+    around = np.minimum(saturation / 0.25, 1) * np.exp(2j * np.pi * hue) / 0.3
     points = np.column_stack([around.real, around.imag, saturation / 0.4, value / 0.6])
     squares = (points**2).sum(axis=1)
     return np.exp(points @ points[shades].T - (squares[:, None] + squares[shades]) / 2)

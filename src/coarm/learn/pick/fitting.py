@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.special import entr, expit, softmax
+from scipy.special import entr, expit, logit, softmax
 
 from coarm.learn.pick.faces import face_fit, room_map
-from coarm.learn.pick.fit import CellFit, likeness, shades_at
+from coarm.learn.pick.fit import SHADES, CellFit, likeness, shades_at
 from coarm.tasks.pick.view import CELL, View
 
 _REACH = 12  # cells: the largest shift along each axis
@@ -26,8 +26,8 @@ _AT_BEST = {0.96: 0.7, 0.65: 0.3}  # the chance of a pick with nothing against i
 _FLUKE = 0.02
 _EDGE_BLUR = 0.0012
 _REMEMBERED = 300  # attempts
-_DOUBT = 0.6  # failures that it takes to halve the trust in a colour
-_SENSOR_RIPPLE, _RIPPLE_GAIN = 0.0003, 1.6  # the unevenness of a sound face, and what smoothing takes off
+_SOUND = 0.88  # the prior chance that a colour does not leak
+_SENSOR_RIPPLE, _RIPPLE_GAIN = 0.00022, 2.4  # the unevenness of a sound face, and what smoothing takes off
 
 
 class _Evidence(NamedTuple):
@@ -47,6 +47,7 @@ class CellFitter:
         shifts = 0.5 * softmax(-squares / (2 * 0.002**2)) + 0.5 * softmax(-squares / (2 * 0.014**2))
         shares = (list(each.values()) for each in (radii, _GIVES, _AT_BEST))
         self._prior = self._posterior = np.einsum("s,r,g,b->rgbs", shifts, *shares)
+        self._shades = np.full(SHADES, _SOUND)
         self._evidence: deque[_Evidence] = deque(maxlen=_REMEMBERED)
         self._sound: deque[float] = deque(maxlen=_REMEMBERED)  # the trust in each one's colour, by the others
 
@@ -62,7 +63,7 @@ class CellFitter:
         askew = float(np.nan_to_num(np.linalg.norm(normal - face_normal)))
         shade = int(shades_at(view.colours, cell[None])[0])
         self._evidence.append(_Evidence(landed, askew, unevenness, shade, lifted))
-        self._sound.append(0.85)
+        self._sound.append(_SOUND)
 
     def refit(self, passes: int = 2) -> CellFit:
         """Geometry and colour each explain what the other cannot, so they are fitted in turn."""
@@ -78,13 +79,14 @@ class CellFitter:
             of_outcome = np.abs(np.float32(~lifted) - chance)
             self._posterior = softmax(np.log(self._prior) + np.log(of_outcome).sum(axis=-1))
             expected = np.einsum("rgbs,rsn,rgbn->n", self._posterior, lands, otherwise, optimize=True)
-            self._sound = deque(np.minimum(_trust(others, lifted, expected), 1), _REMEMBERED)
+            self._sound = deque(_soundness(others, lifted, expected), _REMEMBERED)
+        self._shades = _soundness(alike, lifted, expected)
         self.fit = CellFit(
-            self._likeliest_shift(),
+            self._posterior.sum(axis=(0, 1, 2)) @ _SHIFTS,
             np.array(self._radii[self._posterior.sum(axis=(1, 2, 3)).argmax()], float),
             np.array(self._posterior.sum(axis=(0, 2, 3)) @ self._gives),
             np.array(ripple),
-            np.minimum(_trust(alike, lifted, expected) / 0.8, 1),
+            np.minimum(self._shades / 0.8, 1),
         )
         return self.fit
 
@@ -96,19 +98,18 @@ class CellFitter:
         misses = np.round((_SHIFTS[shift] - self.fit.shift)[:, ::-1] / CELL).astype(int)
         landed = np.clip(view.cells[:, None] - misses, 0, np.array(room.shape) - 1)
         lands = expit((room[landed[..., 0], landed[..., 1]] - self._radii[radius]) / _EDGE_BLUR)
-        shades = shades_at(view.colours, view.cells)
-        chance = _FLUKE + 0.9 * lands * self.fit.holds[shades, None]
-        tried = likeness(np.array([each.shade for each in self._evidence], int))[shades].sum(axis=1)
-        of_colour = 0.2 * lands.mean(axis=1) * np.exp(-tried)
-        return _entropy(chance.mean(axis=1)) - _entropy(chance).mean(axis=1) + of_colour
-
-    def _likeliest_shift(self) -> np.ndarray:
-        return self._posterior.sum(axis=(0, 1, 2)) @ _SHIFTS
+        sound, chance = self._shades[shades_at(view.colours, view.cells)], _FLUKE + 0.9 * lands
+        # The doubt about the outcome, less the doubt that would be left if the cell were known.
+        left = sound * _entropy(chance).mean(axis=1) + (1 - sound) * _entropy(np.array(_FLUKE))
+        return _entropy(sound * chance.mean(axis=1) + (1 - sound) * _FLUKE) - left
 
 
-def _trust(alike: np.ndarray, lifted: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """The lifts of like colours, over those that geometry expected of them."""
-    return (_DOUBT + alike @ lifted) / (_DOUBT + alike @ expected)
+def _soundness(alike: np.ndarray, lifted: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """The chance that a colour holds a vacuum. A failure counts as far as a lift was expected."""
+    expected = np.clip(expected, _FLUKE, 0.88)
+    return expit(
+        logit(_SOUND) + alike @ np.log(np.where(lifted, expected / _FLUKE, (1 - expected) / (1 - _FLUKE)))
+    )
 
 
 def _ripple(unevenness: np.ndarray) -> float:

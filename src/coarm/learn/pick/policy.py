@@ -1,7 +1,7 @@
 """From a network's heads to a Q map: one score for each cell of a view."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import jax
 import jax.numpy as jnp
@@ -32,8 +32,11 @@ class PickPolicy:
     @property
     def eye(self) -> Eye:
         """What makes the views that it is to judge."""
-        x, y = (0.0, 0.0) if self.fit is None else self.fit.shift.tolist()
-        return Eye(self.cup_radius, self.settings.screened, self.settings.network == "rim", (x, y))
+        eye = Eye(self.cup_radius, self.settings.screened, curved=self.settings.network == "rim")
+        if self.fit is None:
+            return eye
+        x, y = self.fit.shift.tolist()
+        return replace(eye, wider=self.fit.wider, shift=(x, y))
 
     def __call__(self, view: View) -> Float[np.ndarray, " cells"]:
         """Zero where it would rather not try."""

@@ -9,7 +9,7 @@ from coarm.cell.section import Section
 Network = Literal["rim", "spokes", "resnet18", "resnet50"]
 Share = Annotated[float, Field(ge=0, le=1)]
 
-_FOR_RIM = {"chance_weight": 2.0, "least_chance": 0.4, "centre_weight": 0.2, "height_weight": 20.0}
+_FOR_RIM = {"chance_weight": 2.0, "least_chance": 0.5, "centre_weight": 0.2, "height_weight": 20.0}
 
 
 def has_rim_network(stated: dict[str, Any]) -> bool:

@@ -17,6 +17,8 @@ class Eye:
     """Otherwise `view` also offers cells that are plainly no place for a cup."""
     curved: bool = True
     """Whether a pick's normal comes from a curved fit, or from a plane."""
+    wider: float = 0.0
+    """How far past the rim that fit reaches, to average out ripples in the depth."""
     shift: tuple[float, float] = (0.0, 0.0)
     """Along the base's x and y: where things truly are, less where the camera's pose puts them."""
 
@@ -36,4 +38,4 @@ class Eye:
         return self.offer(*look(frame, self.corrected(base_from_camera), zone), zone, most)
 
     def _own(self, view: View) -> View:
-        return replace(view, cup_radius=self.cup_radius, curved=self.curved)
+        return replace(view, cup_radius=self.cup_radius, curved=self.curved, wider=self.wider)

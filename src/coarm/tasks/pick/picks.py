@@ -95,25 +95,29 @@ def ranked_picks(
 
 def pick_at(view: View, index: int, cup: Cup, score: float = 0.0) -> Pick:
     radius = view.cup_radius or cup.radius
-    return Pick(*surface_at(view.heightmap, view.cells[index], radius, view.curved), score, index)
+    return Pick(*surface_at(view.heightmap, view.cells[index], radius, view.curved, view.wider), score, index)
 
 
 def surface_at(
-    heightmap: Heightmap, cell: Sequence[int] | np.ndarray, radius: float, curved: bool = True
+    heightmap: Heightmap,
+    cell: Sequence[int] | np.ndarray,
+    radius: float,
+    curved: bool = True,
+    wider: float = 0.0,
 ) -> tuple[Vector, Vector]:
     """The point and the approach normal, from the surface that fits the readings under the cup.
 
     On a dome, holes to one side tilt a plane. They do not tilt a `curved` fit.
     """
-    reach = round(radius / CELL)
+    reach = round((radius + wider) / CELL)
     offsets = np.argwhere(np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1]) <= reach + 0.2) - reach
     rows, columns = np.clip(offsets + cell, 0, np.array(heightmap.heights.shape) - 1).T
     z = heightmap.heights[rows, columns].astype(float)
     y, x = CELL * offsets[np.isfinite(z)].T
-    bends = [x * x, x * y, y * y] if curved and len(x) > len(z) / 2 else []
+    bends = [x * x, x * y, y * y] if curved and not wider and len(x) > len(z) / 2 else []
     design = np.column_stack([x, y, np.ones(len(x)), *bends])
-    z, weights = z[np.isfinite(z)], np.ones(len(design))
-    for _ in range(3):  # readings that fall over an edge lose their say
+    z, weights = z[np.isfinite(z)], 1.0 * (np.hypot(x, y) <= radius + CELL)
+    for _ in range(5 if wider else 3):  # readings that fall over an edge lose their say
         plane = np.linalg.lstsq(design * weights[:, None], z * weights)[0]
         weights = 1 / (1 + ((z - design @ plane) / 0.003) ** 2)
     normal = np.array([-plane[0], -plane[1], 1.0])

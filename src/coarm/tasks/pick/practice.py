@@ -38,10 +38,13 @@ class Practice:
             self.attempt(pick_at(self._look(), int(index), self.settings.cup))
 
     def change_to(self, settings: SceneSettings, eye: Eye) -> None:
-        """From the next scene on. A cup of another size needs a new scene at once."""
-        is_other_cup = settings.cup.radius != self.settings.cup.radius
+        """From the next scene on, which begins at once if the cup's size or the camera is much changed."""
+        now = self._scene.settings
+        is_other = (
+            settings.cup.radius != now.cup.radius or settings.camera.ripple > 2 * now.camera.ripple + 3e-4
+        )
         self.settings, self.eye = settings, eye
-        if is_other_cup:
+        if is_other:
             self._begin(self._number + 1)
 
     @property

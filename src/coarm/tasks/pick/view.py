@@ -54,6 +54,7 @@ class View:
     cup_radius: float | None = None
     """That the picker takes the cup to have, in place of the stated one."""
     curved: bool = True
+    wider: float = 0.0
 
     @property
     def colours(self) -> np.ndarray:

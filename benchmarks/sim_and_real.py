@@ -1,0 +1,201 @@
+"""The figures in docs/sim-and-real.md, on seeds that nothing was tuned on.
+
+python benchmarks/sim_and_real.py grid RUN [--gaps ...] [--seeds ...] [--methods ...] > rows.jsonl
+python benchmarks/sim_and_real.py table rows.jsonl ...
+python benchmarks/sim_and_real.py pause RUN      our computing between two attempts, with the stand-in's arm
+python benchmarks/sim_and_real.py emulator RUN   30 attempts over ur://, with a camera pose that is 16 mm off
+
+The grid uses the stand-in without its arm. A run ends at its first trial that gives 95%.
+"""
+
+import argparse
+import contextlib
+import json
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+from pick_emulator import CELL, COARM, emulating
+
+import coarm
+from coarm.consensus.exchange import Consensus
+from coarm.control.mover import Mover
+from coarm.errors import CoarmError
+from coarm.robots.cameras.simulated import SimulatedCamera
+from coarm.runs.folder import Run
+from coarm.tasks.pick.bench_cell import BenchCell
+from coarm.tasks.pick.gaps import GAPS
+from coarm.tasks.pick.play import Exam, by_score
+from coarm.tasks.pick.scenes import SceneSettings
+from coarm.training.pick_settings import PickSettings
+from coarm.training.real_journal import Journal
+from coarm.training.real_start import inherit, read_start
+from coarm.training.real_team import new_agent, real_team
+from coarm.training.settings import merged
+from coarm.training.sim_and_real import SimAndReal
+from coarm.vision.pose_file import CameraPose, pose_json, read_pose
+from coarm.vision.poses import make_pose
+from coarm.workflows.real_options import inherited
+
+STATED = SceneSettings()
+CHECKS, TARGETS, TRIAL, NOVEL = (5, 10, 15, 20, 30, 40, 60, 80, 110, 150), (0.8, 0.95), 100, 60
+METHODS = {
+    "ours": {},
+    "alone": {"consensus": {"agents": 1}},
+    "fit-alone": {"consensus": {"agents": 1}, "real": {"fit": True}},
+    "no-fit": {"real": {"fit": False}},
+}
+
+
+class Hopeless(Exception):
+    pass
+
+
+def trial(exam, policy, attempts, target=0.0):
+    """None as soon as the failures so far rule the target out, or all but do."""
+    made = failed = 0
+
+    def picker(scene):
+        nonlocal made, failed
+        for outcome in by_score(policy, policy.eye)(scene):
+            made, failed = made + 1, failed + (not outcome.lifted)
+            allowed = (1 - target) * made + 2.5 * (target * (1 - target) * made) ** 0.5 + 1
+            if target and failed > min(allowed, (1 - target) * (attempts + 10)):
+                raise Hopeless
+            yield outcome
+
+    with contextlib.suppress(Hopeless):
+        return exam.take(picker, attempts)
+
+
+def learn(source, gap, seed, method, exams, changes=None):
+    stated = merged({"seed": seed, "real": {"address": "bench", "gap": gap}}, changes or METHODS[method])
+    settings = PickSettings.model_validate(merged(inherited(source), stated))
+    truth, wanted = settings.stand_in(STATED), settings.consensus
+    exam = exams.setdefault((gap, seed), Exam(truth, seed, "check"))
+    consensus = Consensus(wanted.build_graph(), wanted.build_rule(None)) if wanted.agents > 1 else None
+    cell, row = BenchCell(truth, STATED.cup, 0.08, np.random.default_rng([seed, 10, 0])), {}
+    with tempfile.TemporaryDirectory() as name:
+        inherit(source, run := Run(Path(name), "pick", 0))
+        start, left = read_start(run, settings, STATED.cup.radius), list(TARGETS)
+        agent = new_agent(start, settings, STATED, truth.zone)
+        with real_team(agent, start, settings, STATED, consensus, Journal(run.path)) as team:
+            while left and len(team.history) < CHECKS[-1]:
+                with contextlib.suppress(CoarmError):  # after twenty failures in a row, as a person might
+                    team.advance(cell, patience=60)
+                if len(team.history) in CHECKS and (rates := trial(exam, team.policy(), TRIAL, left[0])):
+                    while left and rates.counted_success_rate >= left[0]:
+                        row[str(left.pop(0))] = [len(team.history), rates.success_rate, rates.cleared_rate]
+    if method == "ours":
+        novel = Exam(replace(truth, objects="novel"), seed)
+        for key, rates in (
+            ("zero", trial(exam, team.first_policy, 50)),
+            ("novel", trial(novel, team.policy(), NOVEL)),
+        ):
+            row[key] = [rates.attempts, rates.success_rate, rates.cleared_rate]
+    return {"gap": gap, "seed": seed, "method": method} | row
+
+
+def grid(options):
+    source, exams = Run.open(options.paths[0]), {}
+    for seed in options.seeds:
+        for gap in options.gaps:
+            for method in options.methods:
+                print(json.dumps(learn(source, gap, seed, method, exams)), flush=True)
+
+
+def table(options):
+    groups = defaultdict(list)
+    for path in options.paths:
+        for row in map(json.loads, Path(path).read_text().splitlines()):
+            groups[row["gap"], row["method"]].append(row)
+    for (gap, method), rows in sorted(groups.items()):
+        print(gap, method)
+        for key in ("zero", *map(str, TARGETS), "novel"):
+            values = np.array([row.get(key, [np.inf, np.nan, np.nan]) for row in rows])
+            rates = np.nanmedian(values[:, 1:], axis=0).round(3) if np.isfinite(values).any() else ""
+            spread = np.sort(values[:, 1]).round(2)
+            print(
+                f"  {key:6} attempts {np.sort(values[:, 0])}, success and cleared {rates}, success {spread}"
+            )
+
+
+def pause(options):
+    """All the time in a round, less that in which the arm moves or waits, or a frame is being made."""
+    spent, pauses, seconds = [0.0], [], []
+
+    def left_out(owner, name):
+        original = getattr(owner, name)
+
+        def timed(*arguments, **named):
+            began, before = time.perf_counter(), spent[0]
+            try:
+                return original(*arguments, **named)
+            finally:
+                spent[0] = before + time.perf_counter() - began
+
+        return mock.patch.object(owner, name, timed)
+
+    def advance(team, cell, *arguments, original=SimAndReal.advance, **named):
+        began, spent[0], clock = time.perf_counter(), 0.0, cell._mover.state.time
+        original(team, cell, *arguments, **named)
+        pauses.append(time.perf_counter() - began - spent[0])
+        seconds.append((time.perf_counter() - began, cell._mover.state.time - clock))
+
+    with contextlib.ExitStack() as stack, tempfile.TemporaryDirectory() as folder:
+        for each in ((Mover, "drive"), (Mover, "wait"), (SimulatedCamera, "capture")):
+            stack.enter_context(left_out(*each))
+        stack.enter_context(mock.patch.object(SimAndReal, "advance", advance))
+        (config := Path(folder) / "few.toml").write_text("[real]\ntrials_at = []\n")
+        settings = {"attempts": 30, "seed": options.seeds[0], "gap": options.gaps[0], "config": config}
+        print(
+            coarm.train_pick(
+                from_=options.paths[0], real="stand-in", out=f"{folder}/run", brief=True, **settings
+            )
+        )
+    wall, simulated = np.sum(seconds, axis=0)
+    print(
+        f"computing: median {np.median(pauses[1:]):.3f} s, worst {max(pauses[1:]):.3f}, first {pauses[0]:.3f}"
+    )
+    print(f"{simulated:.0f} s of the stand-in's time took {wall:.0f} s")
+
+
+def emulator(options):
+    with tempfile.TemporaryDirectory() as name:
+        folder, host, status = Path(name), "127.6.1.1", {}
+        with emulating(
+            folder, CELL.replace("tote_height = 0.1", ""), host, "cubes", options.seeds[0], status
+        ) as cell:
+            pose = folder / "camera" / "pose.json"
+            pose.write_text(pose_json(CameraPose(make_pose((0.016, 0, 0)) @ read_pose(pose).matrix)))
+            flags = [
+                "--cell",
+                cell,
+                "--real",
+                f"ur://{host}",
+                "--attempts",
+                "30",
+                "--speed",
+                "1",
+                "--yes",
+                "--json",
+            ]
+            out = options.paths[1:] or [folder / "run"]
+            subprocess.run([*COARM, "train", "pick", "--from", options.paths[0], "--out", *out, *flags])
+        print(json.dumps(status))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("what", choices=["grid", "table", "pause", "emulator"])
+    parser.add_argument("paths", nargs="+")
+    parser.add_argument("--gaps", nargs="+", default=list(GAPS))
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(200, 205))
+    parser.add_argument("--methods", nargs="+", default=["ours", "alone"])
+    options = parser.parse_args()
+    globals()[options.what](options)
