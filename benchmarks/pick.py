@@ -22,7 +22,7 @@ from coarm.training.picking import agent_driver
 from coarm.workflows.eval_pick import pick_policy
 
 CUBES = SceneSettings("cubes")
-EXAM_SEED = 2000
+EXAM_SEED = 2001
 
 
 class Hopeless(Exception):
@@ -53,7 +53,7 @@ def passes(driver, exam, rate, attempts):
 
 def attempts(*seeds):
     exam = Exam(CUBES, EXAM_SEED)
-    for seed in map(int, seeds or range(100, 110)):
+    for seed in map(int, seeds or range(110, 120)):
         driver, done = (
             agent_driver(PickSettings.model_validate({"objects": "cubes", "seed": seed}), CUBES, 0),
             0,

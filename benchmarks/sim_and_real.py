@@ -43,9 +43,10 @@ from coarm.vision.poses import make_pose
 from coarm.workflows.real_options import inherited
 
 STATED = SceneSettings()
-CHECKS, TARGETS, TRIAL, NOVEL = (5, 10, 15, 20, 30, 40, 60, 80, 110, 150), (0.8, 0.95), 100, 60
+CHECKS, TARGETS, TRIAL, NOVEL = (5, 10, 15, 20, 30, 40, 60, 80, 110, 150), (0.8, 0.95), 100, 100
 METHODS = {
     "ours": {},
+    "novel": {},  # ours to the end with no trials, and then one on novel objects
     "alone": {"consensus": {"agents": 1}},
     "fit-alone": {"consensus": {"agents": 1}, "real": {"fit": True}},
     "no-fit": {"real": {"fit": False}},
@@ -73,8 +74,8 @@ def trial(exam, policy, attempts, target=0.0):
         return exam.take(picker, attempts)
 
 
-def learn(source, gap, seed, method, exams, changes=None):
-    stated = merged({"seed": seed, "real": {"address": "bench", "gap": gap}}, changes or METHODS[method])
+def learn(source, gap, seed, method, exams, most):
+    stated = merged({"seed": seed, "real": {"address": "bench", "gap": gap}}, METHODS[method])
     settings = PickSettings.model_validate(merged(inherited(source), stated))
     truth, wanted = settings.stand_in(STATED), settings.consensus
     exam = exams.setdefault((gap, seed), Exam(truth, seed, "check"))
@@ -85,19 +86,21 @@ def learn(source, gap, seed, method, exams, changes=None):
         start, left = read_start(run, settings, STATED.cup.radius), list(TARGETS)
         agent = new_agent(start, settings, STATED, truth.zone)
         with real_team(agent, start, settings, STATED, consensus, Journal(run.path)) as team:
-            while left and len(team.history) < CHECKS[-1]:
+            while left and len(team.history) < most:
                 with contextlib.suppress(CoarmError):  # after twenty failures in a row, as a person might
                     team.advance(cell, patience=60)
-                if len(team.history) in CHECKS and (rates := trial(exam, team.policy(), TRIAL, left[0])):
+                is_due = method != "novel" and len(team.history) in CHECKS
+                if is_due and (rates := trial(exam, team.policy(), TRIAL, left[0])):
                     while left and rates.counted_success_rate >= left[0]:
                         row[str(left.pop(0))] = [len(team.history), rates.success_rate, rates.cleared_rate]
-    if method == "ours":
-        novel = Exam(replace(truth, objects="novel"), seed)
-        for key, rates in (
-            ("zero", trial(exam, team.first_policy, 50)),
-            ("novel", trial(novel, team.policy(), NOVEL)),
-        ):
-            row[key] = [rates.attempts, rates.success_rate, rates.cleared_rate]
+    if method in ("ours", "novel"):
+        on_novel = Exam(replace(truth, objects="novel"), seed), team.policy(), NOVEL
+        rates = trial(*on_novel) if method == "novel" else trial(exam, team.first_policy, 50)
+        row["novel" if method == "novel" else "zero"] = [
+            rates.attempts,
+            rates.success_rate,
+            rates.cleared_rate,
+        ]
     return {"gap": gap, "seed": seed, "method": method} | row
 
 
@@ -106,7 +109,7 @@ def grid(options):
     for seed in options.seeds:
         for gap in options.gaps:
             for method in options.methods:
-                print(json.dumps(learn(source, gap, seed, method, exams)), flush=True)
+                print(json.dumps(learn(source, gap, seed, method, exams, options.most)), flush=True)
 
 
 def table(options):
@@ -197,5 +200,6 @@ if __name__ == "__main__":
     parser.add_argument("--gaps", nargs="+", default=list(GAPS))
     parser.add_argument("--seeds", type=int, nargs="+", default=range(200, 205))
     parser.add_argument("--methods", nargs="+", default=["ours", "alone"])
+    parser.add_argument("--most", type=int, default=CHECKS[-1], help="real attempts")
     options = parser.parse_args()
     globals()[options.what](options)

@@ -44,11 +44,11 @@ def short_exams(attempts=12):
 
 
 def trained(tmp_path_factory):
-    """On mixed objects, for under half of the default attempts. Tests must not change its folder."""
+    """On mixed objects, for about half of the default attempts. Tests must not change its folder."""
     return _trained(tmp_path_factory.getbasetemp() / "trained-pick")
 
 
 @functools.cache
 def _trained(folder):
     with short_exams(60):
-        return train_pick.train_pick(attempts=450, out=folder)
+        return train_pick.train_pick(attempts=600, out=folder)

@@ -25,7 +25,7 @@ def test_it_learns_mixed_objects_and_reports_the_baselines(result):
     assert result.baselines["random"].success_rate < 0.5 < 0.95 < result.baselines["oracle"].success_rate
     page = (result.run / "report.html").read_text()
     assert all(word in page for word in ("random", "geometric", "oracle", "Q maps"))
-    assert json.loads((result.run / "result.json").read_text())["attempts_per_agent"] == 450
+    assert json.loads((result.run / "result.json").read_text())["attempts_per_agent"] == 600
 
 
 def test_eval_picks_stacks_from_the_top_and_writes_a_report(result, cli):

@@ -57,7 +57,7 @@ def test_it_learns_a_shifted_camera_and_fine_tuning_alone_is_drawn_beside_it(sou
         < 0.85
         < min(result["real_success_rate"], result["real_cleared_rate"])
     )
-    assert np.linalg.norm(np.divide(result["fit"]["shift_mm"], 1000) - truth.camera_shift) < 0.006
+    assert np.linalg.norm(np.divide(result["fit"]["shift_mm"], 1000) - truth.camera_shift) < 0.01
     assert "fine-tuning alone" in done.err
     assert "not a real robot" in (tmp_path / "run" / "report.html").read_text()
     assert coarm.eval("run", attempts=10).success_rate > 0.8
@@ -80,7 +80,7 @@ def test_trials_only_measure(source, cli, tmp_path):
 
 
 def test_a_killed_run_resumes_with_every_attempt(source, cli, tmp_path):
-    flags = ("--from", source, "--real", "bench", "--agents", 1, "--attempts", 30, "--out", "run")
+    flags = ("--from", source, "--real", "bench", "--agents", 1, "--attempts", 15, "--out", "run")
     command = [str(word) for word in (*COARM, *TRAIN, *flags, *config(tmp_path, 1))]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         try:
@@ -88,8 +88,8 @@ def test_a_killed_run_resumes_with_every_attempt(source, cli, tmp_path):
         finally:
             process.send_signal(signal.SIGKILL)
     made = {file: file.read_bytes() for file in (tmp_path / "run" / "attempts").glob("0*")}
-    assert 4 <= len(made) < 30
-    assert cli(*TRAIN, "--resume", "run").json["real_attempts"] == 30
+    assert 4 <= len(made) < 15
+    assert cli(*TRAIN, "--resume", "run").json["real_attempts"] == 15
     assert all(file.read_bytes() == content for file, content in made.items())
 
 

@@ -22,7 +22,7 @@ from coarm.robots.protocol import Robot
 from coarm.robots.sim import SimRobot
 from coarm.robots.state import RobotStopped
 from coarm.robots.world import Scenery, World
-from coarm.runs.folder import new_folder
+from coarm.runs.out import new_folder, require_unused
 
 CAUTIOUS_SPEED = 0.25  # of the cell's limits
 CAUTIOUS_TOOL_SPEED = 0.25  # m/s
@@ -126,7 +126,8 @@ def open_session(
     """However the block ends, the arm comes to rest, the trace is kept and the gripper holds on."""
     address = cell.robot.address if address is None else address
     cell = slowed(cell, speed, real=address != SIM)
-    folder = None if out is None else _require_unused(Path(out))
+    require_unused(out)
+    folder = None if out is None else Path(out)
     if address.startswith(("ur://", "ros2://")):
         require_stated(cell)
     robot = connect(address, cell, scenery)
@@ -153,9 +154,3 @@ def slowed(cell: Cell, speed: float | None, real: bool) -> Cell:
     return cell.changed(
         limits={"speed": max(speed * cell.limits.speed, 0.01), "tool_speed": max(tool_speed, 0.005)}
     )
-
-
-def _require_unused(folder: Path) -> Path:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder}: already exists, and coarm never overwrites. Choose another --out.")
-    return folder

@@ -1,17 +1,14 @@
-"""The simulated agents beside a real one. They practise on threads or on Ray while the arm moves."""
+"""The simulated agents beside a real one. They practise while the arm moves."""
 
 import pickle
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future, wait
 from dataclasses import replace
 
 import jax
 import numpy as np
 from jaxtyping import PyTree
 
-from coarm.compiling import in_background
-from coarm.consensus.inbox import PATIENCE
 from coarm.learn.pick.fit import CellFit
 from coarm.progress import say
 from coarm.training.members import all_finite
@@ -57,7 +54,10 @@ class Partners:
 
     def start(self, fit: CellFit | None, number: int) -> None:
         for agent in self._asks.keys() - self._busy.keys():
-            self._busy[agent] = self._asks[agent](pickle.dumps((self.shared[agent], fit, number)))
+            try:
+                self._busy[agent] = self._asks[agent](pickle.dumps((self.shared[agent], fit, number)))
+            except BrokenExecutor as error:
+                self._drop(agent, error)
 
     def collect(self, patience: float) -> set[int]:
         """Those that have finished since `start`."""
@@ -68,37 +68,13 @@ class Partners:
                 self.shared[agent] = shared
                 self.rounds[agent] += 1
             else:
-                why = str(work.exception() or "its weights are not finite").strip().splitlines()[-1:]
-                say(f"Partner {agent} has died, and the others go on without it: {''.join(why)}")
-                del self._asks[agent]
+                self._drop(agent, work.exception() or "its weights are not finite")
         return done.keys() & self._asks.keys()
+
+    def _drop(self, agent: int, why: object) -> None:
+        say(f"Partner {agent} has died, and the others go on without it: {' '.join(str(why).split())[:200]}")
+        del self._asks[agent]
 
 
 def shared_part(state: PyTree) -> dict[str, PyTree]:
     return jax.tree.map(np.array, {"weights": state.weights, "moments": state.moments})
-
-
-@contextmanager
-def partners_of(
-    new_driver: Callable[[int], PickDriver], agents: int, ray: str | None
-) -> Iterator[dict[int, Ask]]:
-    """A way to ask each of the agents but 0, which is the real one."""
-    if ray is None:
-        here = {agent: Partner(new_driver, agent) for agent in range(1, agents)}
-        yield {k: lambda asked, k=k: in_background(lambda: here[k].practise(asked)) for k in here}  # type: ignore[misc]
-        return
-    from coarm.training.ray_cluster import connected
-
-    with connected(ray) as cluster:
-        actor = cluster.remote(Partner).options(num_cpus=0.01, scheduling_strategy="SPREAD")
-        actors = {agent: actor.remote(new_driver, agent) for agent in range(1, agents)}
-        try:
-            cluster.wait(
-                [each.__ray_ready__.remote() for each in actors.values()],
-                num_returns=len(actors),
-                timeout=PATIENCE,
-            )
-            yield {k: lambda asked, k=k: actors[k].practise.remote(asked).future() for k in actors}  # type: ignore[misc]
-        finally:
-            for each in actors.values():
-                cluster.kill(each)

@@ -12,7 +12,8 @@ from coarm.tasks.pick.picks import pick_at
 from coarm.tasks.pick.real import RealAttempt
 from coarm.tasks.pick.scenes import Scene, SceneSettings
 from coarm.tasks.pick.view import View, Zone
-from coarm.training.partners import Partners, partners_of, shared_part
+from coarm.training.partner_hosts import in_a_process, on_ray, on_threads
+from coarm.training.partners import Partners, shared_part
 from coarm.training.pick_settings import PickSettings
 from coarm.training.picking import PickDriver, practice_for
 from coarm.training.real_agent import RealAgent
@@ -48,7 +49,8 @@ def real_team(
     ray: str | None = None,
 ) -> Iterator[SimAndReal]:
     new_partner = functools.partial(_partner, start, settings, scenes, len(journal))
-    with partners_of(new_partner, settings.consensus.agents, ray) as asks:
+    here = on_threads if settings.real and settings.real.is_stand_in else in_a_process
+    with (functools.partial(on_ray, ray) if ray else here)(new_partner, settings.consensus.agents) as asks:
         partners = Partners(asks, shared_part(agent.state))
         team = SimAndReal(agent, partners, consensus, journal, settings.attempts, settings.seed)
         team.mix(set(), 0)  # with nobody, which only compiles

@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import signal
-import sys
 import threading
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ import numpy as np
 from coarm.cell.cell import Cell
 from coarm.cell.loading import choose_cell
 from coarm.errors import InputError, require_range
+from coarm.progress import say
 from coarm.robots.cameras.scenery import CameraScenery, Marked
 from coarm.robots.cameras.served import EMULATOR_PORT, serve_camera
 from coarm.robots.emulator.pendant import press
@@ -106,19 +106,15 @@ def emulate(
     with contextlib.ExitStack() as stack:
         emulator = stack.enter_context(contextlib.closing(Emulator(world, host, _version(chosen))))
         controller = emulator.controller
-        controller.announce = lambda event: print(f"{controller.time:9.3f} s  {event}", file=sys.stderr)
+        controller.announce = lambda event: say(f"{controller.time:9.3f} s  {event}")
         if log is not None:
             file = stack.enter_context(_new_log(Path(log)))
             controller.on_target = lambda time, target: print(time, *target.tolist(), sep=",", file=file)
         if has_camera or pile:
             source = stack.enter_context(serve_camera((pile or seen).camera, host, EMULATOR_PORT))
-            print(f'Its camera: source = "{source}", under [camera] in the cell.', file=sys.stderr)
+            say(f'Its camera: source = "{source}", under [camera] in the cell.')
         ended = _ended_by_signals(stack)
-        print(
-            f"A stand-in {chosen.arm_name} answers at ur://{host}. Ctrl-C ends it.",
-            file=sys.stderr,
-            flush=True,
-        )
+        say(f"A stand-in {chosen.arm_name} answers at ur://{host}. Ctrl-C ends it.")
         gc.freeze()
         stack.callback(gc.unfreeze)
         stack.enter_context(real_time_priority())

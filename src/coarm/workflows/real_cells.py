@@ -1,7 +1,6 @@
 """From the address in `--real` to a cell that an agent can learn in."""
 
 import contextlib
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -29,7 +28,6 @@ from coarm.training.real_settings import RealSettings
 from coarm.workflows.run_pick import rehearse, require_suction
 
 _STAND_IN_TALLEST = 0.26  # a heap of its larger cubes can be this high
-_SWITCH_INTERVAL = 0.0005  # seconds that a partner's thread may keep the arm's from running
 
 
 def check_cell(real: RealSettings, cell: Cell, **session_options: Any) -> None:
@@ -54,7 +52,7 @@ def real_cell(
         yield stand_in(cell, truth, places, random)
     else:
         moves = run / f"moves-{len(list(run.glob('moves-*'))) + 1}"
-        with _connected(real, cell, session_options | {"out": moves}) as (session, lookout), _taking_turns():
+        with _connected(real, cell, session_options | {"out": moves}) as (session, lookout):
             job = PickJob(session.cell, lookout, places)
             left = settings.attempts - made
             intent = f"{rehearse(session, job)}.\nIt makes {left} attempts by itself, and some will miss."
@@ -93,13 +91,3 @@ def _ask_for_a_refill(session: Session) -> None:
         require_yes("Nothing is left to pick. Refill the pick area, and stand clear. Go on?", session.robot)
     except InputError as error:
         raise CoarmError(f"the pick area needs a refill, and {error}") from error
-
-
-@contextlib.contextmanager
-def _taking_turns() -> Iterator[None]:
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(_SWITCH_INTERVAL)
-    try:
-        yield
-    finally:
-        sys.setswitchinterval(usual)

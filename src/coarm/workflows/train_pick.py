@@ -21,7 +21,6 @@ from coarm.training.pick_settings import PickSettings, Preset
 from coarm.training.picking import agent_driver, schedule_of
 from coarm.workflows.eval_pick import PickEvaluation, baseline_rates, judged, rate_table
 from coarm.workflows.real_options import inherited, require_consistent
-from coarm.workflows.train_real import TrainedReal, train_real
 from coarm.workflows.training import Trained, Training, TrainOptions
 
 RESULT_ATTEMPTS, CHECK_ATTEMPTS, BRIEF_ATTEMPTS = 200, 100, 50
@@ -71,7 +70,7 @@ def train_pick(
     speed: float | None = None,
     yes: bool = False,
     **options: Unpack[TrainOptions],
-) -> TrainedPick | TrainedReal:
+) -> Trained:
     """Learn from simulated attempts where a suction cup will hold; then measure that on new scenes.
 
     With --real it goes on learning in a real cell, as agent 0 of --agents (4 by default; 1 is plain
@@ -111,6 +110,8 @@ def train_pick(
     training = Training("pick", PickSettings, options, flags, defaults=inherited(source))
     settings, chosen = training.settings, _cell(training, arm, cell, source)
     if settings.real:
+        from coarm.workflows.train_real import train_real  # the robots' code is slow to import
+
         require_consistent(training, chosen, real, source, other)
         return train_real(training, chosen, source, other, speed=speed, yes=yes)
     if source or other or speed is not None or yes:
