@@ -33,7 +33,7 @@ metric = "model_success_rate"
 at_least = 0.5
 
 [[claims]]
-claim = "A tiny rate learns"
+claim = "A tiny | <i>rate learns"
 of = "rate/1e-07"
 metric = "model_success_rate"
 at_least = 0.5
@@ -46,6 +46,8 @@ def test_a_study_killed_halfway_gives_the_same_table(cli, tmp_path):
     assert whole.code == 0 and [row["verdict"] for row in whole.json["rows"]] == ["holds", "does not hold"]
     assert "<b>" not in Path("whole/report.html").read_text()
     assert "\n'=A fair" in Path("whole/table.csv").read_text()
+
+    assert r"| A tiny \| \<i\>rate learns |" in Path("whole/table.md").read_text()
 
     words = ["study", "slide.toml", "--code", str(CODE), "--workers", "1"]
     with subprocess.Popen([sys.executable, "-m", "coarm", *words]) as process:
@@ -96,6 +98,7 @@ def test_a_study_survives_an_error_and_a_killed_worker(cli):
         ('grid = { "rewards.tlit" = [1] }', "unknown reward term"),
         (f"grid = {{ steps = {list(range(1, 101))}, hindsight = {list(range(34))} }}", "10,200 runs"),
         ("grid = { steps = [1, 1] }", "twice"),
+        ("settings = { anywhere = true, rewards = { stillness = 1.0 } }", "unknown reward term"),
         ("settings = { seed = 3 }", "set by the command"),
         ('start = "a"', "must come earlier"),
         ('arm = "ur11"', "unknown arm"),

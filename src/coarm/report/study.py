@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from coarm.studies.schedule import Job
 from coarm.studies.table import HEADINGS, Outcomes, Row
 from coarm.tables import csv_text
 
+_MARKUP = re.compile(r"[\\|<>\[\]*_`&]")
 _HOW = (
     "Ours is the mean over the seeds, or the best seed where it says so. A claim holds if the whole interval "
     "meets its rule. It does not hold if the whole interval misses it, in runs that were not cut down."
@@ -29,6 +31,8 @@ def write_study(
     folder: Path, study: Study, summary: str, rows: Sequence[Row], jobs: Sequence[Job], outcomes: Outcomes
 ) -> None:
     write_whole(folder / "table.csv", csv_text([_flat(row) for row in rows]))
+    table = [HEADINGS, *(row.cells() for row in rows)]
+    write_whole(folder / "table.md", _markdown(table))
     in_turn = {name: iter(own) for name, own in outcomes.items()}
     runs = [(job, next(in_turn[job.name])) for job in jobs]
     lines = [
@@ -37,7 +41,7 @@ def write_study(
     ]
     write_whole(folder / "runs.csv", csv_text(lines))
 
-    parts = [Part("Claims", _HOW, table=[HEADINGS, *(row.cells() for row in rows)])]
+    parts = [Part("Claims", _HOW, table=table)]
     default = Plot(
         title="Learning curves",
         of=tuple(f"{name} {name}/*" for name in study.runs)[:12],
@@ -52,6 +56,14 @@ def write_study(
             figure.savefig(png := io.BytesIO(), format="png")
             write_whole(folder / f"plot-{number}.png", png.getvalue())
     write_page(folder / "report.html", study.title, f"{study.about.strip()}\n\n{summary}".strip(), parts)
+
+
+def _markdown(table: Sequence[Sequence[str]]) -> str:
+    def line(cells: Sequence[str]) -> str:
+        escaped = (_MARKUP.sub(r"\\\g<0>", " ".join(cell.split())) for cell in cells)
+        return f"| {' | '.join(escaped)} |\n"
+
+    return line(table[0]) + "|---" * len(table[0]) + "|\n" + "".join(map(line, table[1:]))
 
 
 def _flat(row: Row) -> dict[str, object]:

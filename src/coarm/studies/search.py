@@ -14,7 +14,7 @@ from coarm.training.settings import merged
 # A search would find that an easier exam gives a better score.
 _THE_EXAM = (
     *("tolerance", "tilt_deg", "until", "episodes", "episode_steps", "check_episodes"),
-    *("preset", "objects", "env", "moving"),
+    *("preset", "objects", "env", "anywhere", "moving"),
 )
 
 
@@ -61,6 +61,8 @@ def usual_space(settings: Mapping[str, Any], weights: Mapping[str, float], own_l
     if "algo" not in settings:  # picking
         rate = settings["learner"]["learning_rate"]
         return {"learner.learning_rate": _wide(rate / 10, min(rate * 10, 1)), "learner.batch": [16, 32, 64]}
+    if settings.get("anywhere"):  # a route is one decision
+        return space | {"learner.learning_rate": _wide(5e-4, 8e-3)}
     if settings["algo"] == "apg":
         return space | {"learner.learning_rate": _wide(1e-3, 3e-2), "learner.horizon": [5, 10, 20]}
     space |= {

@@ -39,9 +39,7 @@ class Experiment:
     settings: dict[str, Any]  # as `--config` reads them
     options: dict[str, Any] = field(default_factory=dict)  # the arm, the cell, and the caller's own code
     evaluations: dict[str, dict[str, Any]] = field(default_factory=dict)
-    keeps_checkpoint: bool = (
-        False  # its replay is most of a run's size, and only a later pick reads it
-    )
+    keeps_checkpoint: bool = False  # its replay is most of a run's size, and only a later pick reads it
 
     def __call__(
         self, seed: int, start: dict[str, bytes], watch: Callable[[Metrics], None] | None = None

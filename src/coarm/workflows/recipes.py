@@ -18,8 +18,10 @@ from coarm.errors import InputError
 from coarm.studies.code import OwnCode
 from coarm.studies.definition import Kind, Recipe
 from coarm.tasks.reach.rewards import REWARDS
+from coarm.tasks.route.rewards import REWARDS as ROUTE_REWARDS
 from coarm.training.pick_settings import PickSettings
 from coarm.training.reach_presets import PresetSettings
+from coarm.training.route_settings import RouteSettings
 from coarm.training.settings import GymSettings, ReachSettings, RunSettings, TaskSettings
 from coarm.workflows.eval import eval
 from coarm.workflows.eval_pick import eval_pick
@@ -32,7 +34,8 @@ _NOT_FROM_A_FILE = ("run", "trace", "report", "goals", "like", "env", "baselines
 
 
 def checked_settings(train: Kind, settings: dict[str, Any], own_terms: Mapping[str, Any], source: str) -> Any:
-    shape = _SHAPES.get(train, PresetSettings if "preset" in settings else ReachSettings)
+    reach = RouteSettings if settings.keys() & {"anywhere", "moving"} else ReachSettings
+    shape = _SHAPES.get(train, PresetSettings if "preset" in settings else reach)
     if fixed := settings.keys() & {"seed", "own_code", "on_ray"}:
         raise InputError(f"{source}: {min(fixed)} is set by the command. Leave it out.")
     checked = validated(shape, settings, source)
@@ -52,7 +55,8 @@ def checked_settings(train: Kind, settings: dict[str, Any], own_terms: Mapping[s
 def reward_weights(settings: RunSettings, own_terms: Mapping[str, Any]) -> dict[str, float]:
     if not isinstance(settings, PresetSettings | ReachSettings):
         return {}
-    known = settings.terms if isinstance(settings, PresetSettings) else REWARDS
+    usual = ROUTE_REWARDS if isinstance(settings, RouteSettings) else REWARDS
+    known = settings.terms if isinstance(settings, PresetSettings) else usual
     return {name: term.weight for name, term in weighted(known, settings.rewards, own_terms).items()}
 
 
@@ -74,6 +78,8 @@ def experiment_of(recipe: Recipe, code: OwnCode, file: Path, source: str) -> tup
     settings = checked_settings(
         recipe.train, recipe.settings, options.get("rewards", {}), f"{source}: settings"
     )
+    if type(settings) is ReachSettings:  # among obstacles, the task would else depend on which keys are set
+        options["near_home"] = True
     all_of_it = [version("coarm"), recipe.train, settings, place, evaluations, code.mark(named, options)]
     mark = hashlib.sha256(pydantic.TypeAdapter(Any).dump_json(all_of_it)).hexdigest()
     return Experiment(recipe.train, recipe.settings, options | place, evaluations), mark

@@ -56,7 +56,7 @@ class Studied(Result):
     @property
     def summary(self) -> str:
         form = "This is the QUICK form, not the whole study. " * self.quick
-        lines = [f"{form}{self.runs:,} runs, on {self.seeds} seeds.", *(f"Cut: {cut}" for cut in self.cut)]
+        lines = [f"{form}Runs: {self.runs:,}. Seeds: {self.seeds}.", *(f"Cut: {cut}" for cut in self.cut)]
         return "\n".join([*lines, *(f"FAILED: {reason}" for reason in self.failed)])
 
     def __str__(self) -> str:
