@@ -19,6 +19,7 @@ from coarm.tasks.route.goals import joints_for
 
 _POINTS = 40
 _OFF_COURSE = 0.004  # radians
+_OFF_ROUGH_COURSE = 0.1  # the arm swings wide of a sharp corner, and comes back
 _ARRIVED = 1e-5
 _GRAZE_SECONDS = 1.0
 _PACES = (1.0, 0.8, 0.4, 0.15)  # of each attempt
@@ -45,6 +46,7 @@ class Flight:
         self.cell, limiter = cell, cell.limiter
         limits = gentle(limiter.limits)
         self._knots = knots = smoothing_knots(limits) if smooth else 1
+        off_course = _OFF_COURSE if smooth else _OFF_ROUGH_COURSE
         self._spread = spread()[:, None]
         self._time = jit(lambda path, pace: time_path(limiter, limits, path, pace))
 
@@ -52,7 +54,7 @@ class Flight:
             joints = joints_at_times(timed, (number - np.arange(knots)) * DECISION_PERIOD)
             knot = joints[0] + (joints - joints[0]).mean(axis=0)
             plan, refused = limiter.decide(plan, wish_for(limiter.limits, plan[1:4], knot))
-            return plan, jnp.stack([refused, abs(plan[3] - knot).max() > _OFF_COURSE])
+            return plan, jnp.stack([refused, abs(plan[3] - knot).max() > off_course])
 
         self._step = jit(step)
         self.brake = braking(cell)
