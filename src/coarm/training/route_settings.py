@@ -2,6 +2,8 @@
 
 from typing import ClassVar, Literal
 
+from coarm.documents import read_toml
+from coarm.runs.folder import Run
 from coarm.training.settings import ReachSettings, TaskSettings
 
 _ONE_DECISION = {"horizon": 1, "feedback": 0.0, "optimiser": "muon", "activation": "relu"}
@@ -21,6 +23,10 @@ class RouteSettings(ReachSettings):
 
     anywhere: Literal[True] = True
     moving: bool = False
+
+
+def is_routed(run: Run) -> bool:
+    return "anywhere" in read_toml(run.path / "settings.toml")
 
 
 class PredictorSettings(TaskSettings):

@@ -17,7 +17,6 @@ from coarm.control.motion.near_home import near_home_pilots
 from coarm.control.motion.router import Router
 from coarm.control.motion.tracking import LEARNED_GAIN, Steering, Tracker
 from coarm.control.reach import ReachController
-from coarm.documents import read_toml
 from coarm.errors import InputError
 from coarm.progress import say
 from coarm.runs.folder import Run
@@ -25,14 +24,10 @@ from coarm.runs.policies import load_policy
 from coarm.tasks.follow import fits
 from coarm.tasks.reach.observation import OBSERVATION_SIZE
 from coarm.tasks.route import routes
-from coarm.training.route_settings import RouteSettings
+from coarm.training.route_settings import RouteSettings, is_routed
 from coarm.training.settings import ReachSettings
 
 PREDICTOR_FILE = "predictor.safetensors"
-
-
-def is_routed(run: Run) -> bool:
-    return "anywhere" in read_toml(run.path / "settings.toml")
 
 
 @dataclass(frozen=True)

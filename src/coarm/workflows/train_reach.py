@@ -19,14 +19,12 @@ from coarm.tasks.protocol import Reward
 from coarm.tasks.reach.rewards import REWARDS
 from coarm.tasks.reach.task import ReachTask
 from coarm.training.reach_presets import Preset, Setting
-from coarm.training.route_settings import RouteSettings
+from coarm.training.route_settings import RouteSettings, is_routed
 from coarm.training.settings import ReachSettings
 from coarm.workflows.eval_reach import Decisions, measure
-from coarm.workflows.reach_policy import is_routed
 from coarm.workflows.result import PYTHON_ONLY
 from coarm.workflows.stepwise import Stepwise
 from coarm.workflows.train_preset import TrainedPreset, asks_for_preset, train_preset, weighted
-from coarm.workflows.train_routes import train_routes
 from coarm.workflows.train_task import prepare, train_compiled
 from coarm.workflows.trained_reach import EPISODES, TrainedReach, reach_outcome
 from coarm.workflows.training import TrainOptions
@@ -93,6 +91,8 @@ def train_reach(
     )
     settings, cells = training.settings, _cells(training, arm, files)
     if routes:
+        from coarm.workflows.train_routes import train_routes  # SciPy would slow the start of other runs
+
         return train_routes(training, cells[0], rewards or {})
     if cells[0].obstacles and not near_home:
         say("This policy will brake before obstacles. One trained with --anywhere goes around them.")

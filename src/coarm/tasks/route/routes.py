@@ -5,7 +5,6 @@ from typing import NamedTuple
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Float
-from scipy.interpolate import BSpline
 
 from coarm.arm.arrays import Array, namespace
 from coarm.arm.limiter import Limiter
@@ -66,4 +65,6 @@ def control_points(
 
 def basis(shares: Float[Array, "..."]) -> Float[Array, "... controls"]:
     """Times the control points, this gives a route's joints at these shares of the way."""
+    from scipy.interpolate import BSpline  # slow to import, and a standard policy has no use for it
+
     return BSpline(_KNOTS, np.eye(BENDS + 2), 3)(shares)
