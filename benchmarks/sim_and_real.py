@@ -42,6 +42,7 @@ from coarm.vision.pose_file import CameraPose, pose_json, read_pose
 from coarm.vision.poses import make_pose
 from coarm.workflows.real_options import inherited
 
+BRISK = "[limits]\nspeed = 2.0\n[robot.gripper]\ntimeout = 0.5\n"
 STATED = SceneSettings()
 CHECKS, TARGETS, TRIAL, NOVEL = (5, 10, 15, 20, 30, 40, 60, 80, 110, 150), (0.8, 0.95), 100, 100
 METHODS = {
@@ -169,27 +170,20 @@ def pause(options):
 
 
 def emulator(options):
+    """A stop, as by an overloaded computer, is printed and then resumed from."""
+    text = CELL.replace("ur5e", "ur5").replace("tote_height = 0.1", "tallest = 0.14") + BRISK
     with tempfile.TemporaryDirectory() as name:
         folder, host, status = Path(name), "127.6.1.1", {}
-        with emulating(
-            folder, CELL.replace("tote_height = 0.1", ""), host, "cubes", options.seeds[0], status
-        ) as cell:
-            pose = folder / "camera" / "pose.json"
+        with emulating(folder, text, host, "cubes", options.seeds[0], status) as cell:
+            pose, out = folder / "camera" / "pose.json", [*options.paths, folder / "run"][1]
             pose.write_text(pose_json(CameraPose(make_pose((0.016, 0, 0)) @ read_pose(pose).matrix)))
-            flags = [
-                "--cell",
-                cell,
-                "--real",
-                f"ur://{host}",
-                "--attempts",
-                "30",
-                "--speed",
-                "1",
-                "--yes",
-                "--json",
-            ]
-            out = options.paths[1:] or [folder / "run"]
-            subprocess.run([*COARM, "train", "pick", "--from", options.paths[0], "--out", *out, *flags])
+            command = [*COARM, "train", "pick", "--real", f"ur://{host}", "--speed", "1", "--yes", "--json"]
+            first = ["--from", options.paths[0], "--cell", cell, "--attempts", "30", "--out", out]
+            for flags in (first, *[["--resume", out]] * 3):
+                result = json.loads(subprocess.run([*command, *flags], stdout=subprocess.PIPE).stdout)
+                print(result, flush=True)
+                if not result.get("stop_reason"):
+                    break
         print(json.dumps(status))
 
 

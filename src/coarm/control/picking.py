@@ -67,7 +67,8 @@ class PickJob:
     def dry_run(self, mover: Mover) -> None:
         """Every move outside the pile, for the twin to rehearse."""
         x, y, _ = zone_of(self.cell).floor
-        for place in list(self.points.values()) or [None]:
+        places: list[np.ndarray | None] = [*self.points.values()] or [None]
+        for place in places:
             self.stand_back(mover)
             mover.move_tool(self.moves.over(np.array([x, y, -np.inf])), limiter=self.moves.guards.travel)
             if place is not None:

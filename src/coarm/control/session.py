@@ -52,7 +52,7 @@ class Session:
 
         def begin(move: Move) -> None:
             rehearsal.begin(move)
-            self._now_and_then(f"In the twin, move {len(rehearsal.moves)}: {move.name}.")
+            self._now_and_then(f"Still rehearsing: {len(rehearsal.moves)} moves so far.")
 
         try:
             return job(Mover(twin, self.cell, begin))
@@ -104,7 +104,7 @@ class Session:
                 raise RobotStopped(f"--step asks before each move, and {error}") from error
         self.trace.begin(move)
         if not self.robot.identity.real:  # a real arm shows for itself that it is at work
-            self._now_and_then(f"Next: {move.name}.")
+            self._now_and_then("Still moving.")
 
     def _now_and_then(self, news: str) -> None:
         if time.monotonic() > self._spoke_at + _SILENCE:

@@ -30,7 +30,7 @@ class RealAgent:
 
     @property
     def fit(self) -> CellFit | None:
-        return self._fitter and self._fitter.fit
+        return self._fitter.fit if self._fitter else None
 
     def policy(self) -> PickPolicy:
         return self.learner.policy(self.state.weights, self.fit)

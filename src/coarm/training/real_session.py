@@ -47,7 +47,7 @@ class RealSession:
     @property
     def is_done(self) -> bool:
         until, last = self._settings.until, self.metrics[-1] if self.metrics else {}
-        is_sure = self._trials is not None or len(self.team.greedy_lifts) >= BLOCK
+        is_sure = self._trials is not None or len(self._greedy_lifts) >= BLOCK
         is_met = until is not None and is_sure and last.get("counted_success_rate", -1) >= until
         return is_met or self.made >= self._settings.attempts
 
@@ -84,7 +84,7 @@ class RealSession:
             "seconds": self._seconds(),
             "real_attempts": self.made,
             "training_success_rate": _share([lifted for lifted, _ in team.history[-BLOCK:]]),
-            "greedy_success_rate": _share(team.greedy_lifts[-BLOCK:]),
+            "greedy_success_rate": _share(self._greedy_lifts[-BLOCK:] or team.greedy_lifts),
             "consensus_error": team.consensus_error(),
         }
         rates = Rates(0, row["greedy_success_rate"], 0, 0, 1)
@@ -104,6 +104,12 @@ class RealSession:
             save_tree(self._run.path / FIT_FILE, policy.fit, {})
         self._save_at = time.monotonic() + 20 * (time.monotonic() - began)
         return progress
+
+    @property
+    def _greedy_lifts(self) -> list[bool]:
+        """Without those of the first policy."""
+        first = 0 if self._real.is_stand_in else ZERO_SHOT
+        return [lifted for lifted, greedy in self.team.history[first:] if greedy]
 
     def _seconds(self) -> float:
         return round(time.monotonic() - self._began, 3)

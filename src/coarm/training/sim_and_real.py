@@ -69,7 +69,7 @@ class SimAndReal:
         self.partners.start(self.agent.fit, number)
         policy = self.first_policy if zero_shot else self.agent.policy()
         explores = random.random() < np.interp(number / self._rounds, (0, 1), policy.settings.explore)
-        self._attempt(cell, policy, explores and not zero_shot, random)
+        self._attempt(cell, policy, bool(explores) and not zero_shot, random)
         self.agent.take_in([attempt := self.journal[number]])
         self._learn(attempt)
         self.mix(self.partners.collect(patience), number)

@@ -35,7 +35,7 @@ def check_cell(real: RealSettings, cell: Cell, **session_options: Any) -> None:
     _places(real, cell)
     if not real.is_stand_in:
         with _connected(real, cell, session_options) as (session, lookout):
-            rehearse(session, PickJob(session.cell, lookout, _places(real, cell)))
+            PickJob(session.cell, lookout, _places(real, cell))
 
 
 @contextlib.contextmanager

@@ -29,6 +29,8 @@ def require_consistent(
         raise InputError(f"no file starts an arm by itself. To go on with it, give --real {real.address}")
     if beside and (beside.kind != "pick" or not beside.settings(PickSettings).real):
         raise InputError(f"{beside.path}: --beside takes a run that was made with --real.")
+    if beside and not (beside.path / "checkpoint.safetensors").exists():
+        raise InputError(f"{beside.path}: has made no attempts, so there is nothing to draw beside this run.")
     if source is None:
         return
     if training.resumed and (training.resumed.path / FILE).exists():

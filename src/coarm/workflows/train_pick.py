@@ -70,7 +70,7 @@ def train_pick(
     speed: float | None = None,
     yes: bool = False,
     **options: Unpack[TrainOptions],
-) -> Trained:
+) -> Any:
     """Learn from simulated attempts where a suction cup will hold; then measure that on new scenes.
 
     With --real it goes on learning in a real cell, as agent 0 of --agents (4 by default; 1 is plain

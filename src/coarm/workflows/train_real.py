@@ -93,7 +93,7 @@ def train_real(
         start, journal = read_start(run, settings, scenes.cup.radius), Journal(run.path)
         agent = new_agent(start, settings, scenes, (truth or scenes).zone)
         training.connect(agent.state, jax.tree.map(lambda _: True, agent.state.weights))
-        trials, stop_reason = truth and Exam(truth, settings.seed, "check"), None
+        trials, stop_reason = Exam(truth, settings.seed, "check") if truth else None, None
         with real_team(
             agent, start, settings, scenes, training.consensus, journal, training.options.get("ray")
         ) as team:
@@ -123,7 +123,7 @@ def train_real(
     if not training.brief:
         from coarm.report.real import write_real_report
 
-        alone = beside and load_arrays(beside.path / "checkpoint.safetensors")[1]["metrics"]
+        alone = load_arrays(beside.path / "checkpoint.safetensors")[1]["metrics"] if beside else None
         if truth and not (alone or stop_reason) and training.agents > 1:
             say("For the report: fine-tuning alone, from the same start.")
             alone = tune_alone(run, settings, scenes, truth, cell.pick.object_size, session.made)

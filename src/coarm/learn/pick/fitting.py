@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import entr, expit, logit, softmax
 
 from coarm.learn.pick.faces import face_fit, room_map
@@ -41,7 +42,7 @@ class _Evidence(NamedTuple):
 class CellFitter:
     def __init__(self, cup_radius: float, give: float, radii: dict[float, float] = RADII) -> None:
         self.fit = CellFit.nominal(cup_radius, give)
-        self._radii, self._gives = cup_radius * np.float32(list(radii)), give * np.float32(list(_GIVES))
+        self._radii, self._gives = cup_radius * _single(list(radii)), give * _single(list(_GIVES))
         squares = (_SHIFTS**2).sum(axis=1)
         # Most cameras are about right. One that is not may be anywhere.
         shifts = 0.5 * softmax(-squares / (2 * 0.002**2)) + 0.5 * softmax(-squares / (2 * 0.014**2))
@@ -72,11 +73,11 @@ class CellFitter:
         radii, alike = self._radii[:, None, None], likeness(shades)
         lands = expit((room.T - radii) / _EDGE_BLUR)
         square = expit((self._gives[:, None] - 2 * radii * askew) / (0.00015 + 0.3 * ripple))
-        otherwise = np.float32(square[:, :, None] * np.array(list(_AT_BEST))[:, None])
+        otherwise = _single(square[:, :, None] * np.array(list(_AT_BEST))[:, None])
         others = alike[shades] - np.eye(len(shades))
         for _ in range(passes):
-            chance = lands[:, None, None] * (otherwise * np.float32(self._sound))[:, :, :, None] + _FLUKE
-            of_outcome = np.abs(np.float32(~lifted) - chance)
+            chance = lands[:, None, None] * (otherwise * _single(self._sound))[:, :, :, None] + _FLUKE
+            of_outcome = np.abs(_single(~lifted) - chance)
             self._posterior = softmax(np.log(self._prior) + np.log(of_outcome).sum(axis=-1))
             expected = np.einsum("rgbs,rsn,rgbn->n", self._posterior, lands, otherwise, optimize=True)
             self._sound = deque(_soundness(others, lifted, expected), _REMEMBERED)
@@ -117,6 +118,10 @@ def _ripple(unevenness: np.ndarray) -> float:
     known = unevenness[np.isfinite(unevenness)]
     rough = np.quantile(known, 0.7) if len(known) else 0.0
     return _RIPPLE_GAIN * float(np.sqrt(max(rough**2 - _SENSOR_RIPPLE**2, 0)))
+
+
+def _single(values: ArrayLike) -> np.ndarray:
+    return np.array(values, np.float32)
 
 
 def _entropy(chance: np.ndarray) -> np.ndarray:

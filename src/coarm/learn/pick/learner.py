@@ -187,7 +187,7 @@ def _with_attempt(private: dict[str, PyTree], memory: PyTree) -> dict[str, PyTre
 def outcome_loss(heads: Heads, attempt: Attempt) -> Array:
     """Each head learns from the attempts that tested it: only a sealed cup shows what a lift does."""
     cross_entropy = optax.sigmoid_binary_cross_entropy
-    known = Attempt(*map(jnp.isfinite, attempt))
+    known = jax.tree.map(jnp.isfinite, attempt)
     sealed, lifted, collided, off_centre = map(jnp.nan_to_num, attempt)
     of_lift = known.lifted * cross_entropy(heads.value, lifted)
     of_lift += known.collided * cross_entropy(heads.clean, 1 - collided)
@@ -202,4 +202,5 @@ def reward(kind: str, attempt: Attempt) -> Array:
     """
     millimetres = 1000 * jnp.nan_to_num(attempt.off_centre, nan=0.015 * (kind == "centre"), posinf=1.0)
     bands = jnp.select([millimetres <= edge for edge in (5, 10, 15)], [2000.0, 1000.0, 100.0], 1.0)
-    return attempt.lifted * {"centre": 15 / (millimetres + 1e-5), "binary": 1.0, "bands": bands}[kind]
+    pay: dict[str, Array] = {"centre": 15 / (millimetres + 1e-5), "binary": 1.0, "bands": bands}
+    return attempt.lifted * pay[kind]

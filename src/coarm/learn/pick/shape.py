@@ -16,10 +16,10 @@ Rings = Float[Array, "cells spokes rings"]
 
 _ANGLES = 2 * np.pi * np.arange(SPOKES) / SPOKES
 # Once around is a tilt, twice a saddle or a trough, and three times a corner.
-_WAVES = np.float32([wave(times * _ANGLES) for wave in (np.cos, np.sin) for times in (1, 2, 3)]).T
+_WAVES = np.array([wave(times * _ANGLES) for wave in (np.cos, np.sin) for times in (1, 2, 3)], np.float32).T
 _DIRECTIONS = _WAVES[:, ::3]
 _AT_THE_RIM = 5  # rings
-_RADII = np.float32(ring_radii(0.012) * 2)  # of the usual cup, which will do for weighing any cup's rings
+_RADII = 2 * ring_radii(0.012)  # of the usual cup, which will do for weighing any cup's rings
 _APART = np.diff(_RADII, prepend=0)
 
 
