@@ -16,7 +16,8 @@ from coarm.arm.spline import DECISION_PERIOD
 from coarm.control.motion.exam import moving_episodes
 from coarm.control.motion.flight import PathPilot, cost
 from coarm.control.motion.planners import OmplPlanner, Tuning
-from coarm.control.motion.scores import Judge, smoothness
+from coarm.control.motion.scores import Judge
+from coarm.control.motion.smoothness import smoothness
 from coarm.control.motion.tracking import Steering, Tracker, tuned_baseline
 from coarm.control.paths import PathBlocked
 from coarm.tasks.follow.fits import Fit, classical_predictor

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from emulated import emulator, write_cell
+from safetensors.numpy import load_file
 
 import coarm
 from coarm.physics.camera import VGA, RayCamera
@@ -122,8 +123,8 @@ def test_a_run_that_was_killed_before_its_predictor_is_finished_by_a_resume(trai
     Path("cut/predictor.safetensors").unlink()
     assert "--resume" in cli("eval", "cut").err
     coarm.train_reach(resume="cut", brief=True)
-    file = "predictor.safetensors"
-    assert Path("cut", file).read_bytes() == (trained.run / file).read_bytes()
+    again, first = (load_file(Path(run, "predictor.safetensors")) for run in ("cut", trained.run))
+    np.testing.assert_equal(again, first)
 
 
 @pytest.mark.parametrize(
