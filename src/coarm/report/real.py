@@ -42,7 +42,7 @@ def write_real_report(
             start = zero_shot if column == columns[0] else metrics[0][column]
             axes.axhline(start, linestyle="--", color=_GREY, label="zero-shot")
         axes.set(xlabel="real attempts", ylabel=column.split("_")[1], ylim=(-0.03, 1.1), xlim=(0, None))
-    axes.legend(loc="lower right")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
     curve = Part(
         "Real success against real attempts", _ON_A_STAND_IN.format(gap) if gap else _ON_AN_ARM, figure
     )

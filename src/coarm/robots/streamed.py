@@ -1,12 +1,12 @@
 """A robot behind a stream process: coarm's end of `ur://` and `ros2://`."""
 
 import contextlib
-import os
 import queue
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 
 import numpy as np
@@ -103,7 +103,8 @@ class StreamedRobot:
 
     def _start(self, owned: contextlib.ExitStack, claim: socket.socket, request: messages.Open) -> None:
         self._channel, theirs = messages.channel_pair()
-        self._log = owned.enter_context(os.fdopen(os.memfd_create("stream"), "w+b"))  # needs no disk
+        # In memory, so that it needs no disk.
+        self._log = owned.enter_context(tempfile.TemporaryFile(dir="/dev/shm"))  # noqa: SIM115
         owned.enter_context(claim)
         owned.enter_context(self._channel)
         with theirs:
