@@ -23,7 +23,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except ValueError as error:  # also a number of thousands of digits
-        raise InputError(f"{path}: is not valid TOML: {error}.") from error
+        hint = " Move these keys under the first heading of that name." * ("twice" in str(error))
+        raise InputError(f"{path}: is not valid TOML: {error}.{hint}") from error
     except RecursionError as error:
         raise InputError(f"{path}: is nested too deeply.") from error
 

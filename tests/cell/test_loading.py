@@ -163,3 +163,9 @@ def test_a_hostile_calibration_file_is_refused(tmp_path, text, cause):
     (tmp_path / "cell.toml").write_text('[arm]\nmodel = "ur5e"\ncalibration = "arm.yaml"\n')
     with pytest.raises(InputError, match=cause):
         load_cell(tmp_path / "cell.toml")
+
+
+def test_a_section_pasted_under_the_template_says_what_to_do(tmp_path):
+    (tmp_path / "cell.toml").write_text(template(default_cell()) + '[camera]\nsource = "webcam://0"\n')
+    with pytest.raises(InputError, match=r"camera.*Move these keys"):
+        load_cell(tmp_path / "cell.toml")
