@@ -85,3 +85,11 @@ def test_seeds_that_survived_cannot_make_a_claim_hold():
     whole, typo = rows_of(study, {"a": Recipe()}, {"a": [good] * 3})
     assert whole.verdict == "holds" and "Did you mean m?" in typo.note
     assert rows_of(study, {"a": Recipe()}, {"a": [good] * 3 + [None]})[0].verdict == "cannot be told"
+
+
+def test_the_end_of_runs_that_never_got_there_is_not_shown_as_a_figure():
+    metrics = {"m": {"column": "score", "reaches": 1}}
+    study = Study(title="", runs={"a": {}}, claims=[claim(at_most=50)], metrics=metrics)
+    stuck = Outcome(tables={"training": [{"steps": 20, "score": 0}]})
+    (row,) = rows_of(study, {"a": Recipe()}, {"a": [stuck] * 3})
+    assert (row.measured, row.verdict, row.note) == (None, "cannot be told", "no run got there by 20")

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from coarm.arm.arrays import Array
 from coarm.cell.cell import Cell
-from coarm.control.motion.scores import smoothness
+from coarm.control.motion.smoothness import smoothness
 from coarm.control.thesis_loops import Paths
 from coarm.tasks.theses.arm import TOLERANCE, ThesisTask
 from coarm.tasks.theses.liu import TOP_PROGRESS

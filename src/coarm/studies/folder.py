@@ -1,5 +1,7 @@
 """The folder of a study or a search. It is taken up again, and what is finished in it is never replaced."""
 
+import csv
+import io
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,9 +11,9 @@ import filelock
 import pydantic
 
 from coarm.errors import InputError
-from coarm.files import MEGABYTE, read_bytes, write_whole
+from coarm.files import MEGABYTE, read_bytes, read_text, write_whole
 from coarm.runs.out import require_unused
-from coarm.studies.outcome import Outcome
+from coarm.studies.outcome import TRAINING, Outcome, Table
 
 _OUTCOME = "outcome.json"
 
@@ -50,11 +52,25 @@ def kept_outcome(folder: Path) -> Outcome | None:
     if not (file := folder / _OUTCOME).exists():
         return None
     try:
-        return Outcome.model_validate_json(read_bytes(file, 500 * MEGABYTE))
+        outcome = Outcome.model_validate_json(read_bytes(file, 500 * MEGABYTE))
     except pydantic.ValidationError as error:
         raise InputError(
             f"{file}: is damaged. Remove its folder, and that run will be made again."
         ) from error
+    outcome.tables[TRAINING] = read_metrics(folder / "metrics.csv")
+    return outcome
+
+
+def read_metrics(file: Path) -> Table:
+    """A check may lack some columns, but never a comma."""
+    text = read_text(file, 200 * MEGABYTE)
+    try:
+        names, *rows = filter(None, csv.reader(io.StringIO(text)))
+        if names[0] != "steps" or not rows or not text.endswith("\n"):
+            raise ValueError("it should have steps first, and whole rows")
+        return [{name: float(cell) for name, cell in zip(names, row, strict=True) if cell} for row in rows]
+    except (ValueError, csv.Error) as error:
+        raise InputError(f"{file}: is cut short or damaged ({error}).") from error
 
 
 def files_of(folder: Path) -> dict[str, bytes]:

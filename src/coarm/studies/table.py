@@ -81,6 +81,9 @@ def _row(claim: Claim, study: Study, points: dict[str, Recipe], outcomes: Outcom
     if not np.isfinite(found.value):
         return replace(row, note="a ratio needs values above 0")
     verdict, note = judge(claim, found, bool(claim.cut) or any(cut_of(name, points) for name, _ in sides))
+    if all(reading and reading.at_least for seed in readings for reading in seed):
+        ended = min(reading.value for reading in readings[0] if reading)
+        return replace(row, verdict=verdict, note=f"no run got there by {ended:,.0f}")
     if short := sum(any(reading and reading.at_least for reading in seed) for seed in whole):
         note = ", ".join(filter(None, (note, f"{short} of {len(whole)} seeds ended too soon")))
     if lacking := len(readings[0]) - len(whole):  # those that are left would flatter the claim

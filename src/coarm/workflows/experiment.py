@@ -15,7 +15,7 @@ import tomlkit
 from coarm.runs.folder import Metrics, Run
 from coarm.studies.definition import Kind
 from coarm.studies.folder import files_of
-from coarm.studies.outcome import TRAINING, Outcome
+from coarm.studies.outcome import Outcome
 from coarm.tasks.pick.play import Rates
 from coarm.workflows.eval import eval
 from coarm.workflows.eval_pick import eval_pick
@@ -47,11 +47,6 @@ class Experiment:
         """From the files of the run to start from, if any, to those of the new run and its numbers."""
         outcome, said = Outcome(), io.StringIO()
 
-        def note(metrics: Metrics) -> None:
-            outcome.tables[TRAINING] = metrics  # type: ignore[assignment]
-            if watch:
-                watch(metrics)
-
         with (
             tempfile.TemporaryDirectory() as name,
             contextlib.redirect_stderr(said),
@@ -63,7 +58,7 @@ class Experiment:
                 (earlier / file).parent.mkdir(parents=True, exist_ok=True)
                 (earlier / file).write_bytes(content)
             options = self.options | ({"from_": earlier} if start else {})
-            trained = TRAIN[self.train](config=config, seed=seed, out=run, brief=True, watch=note, **options)
+            trained = TRAIN[self.train](config=config, seed=seed, out=run, brief=True, watch=watch, **options)
             outcome.add("", _plain(trained))
             for key, wanted in self.evaluations.items():
                 outcome.add(key, _plain(self._evaluate(run, wanted, seed)))

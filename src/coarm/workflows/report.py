@@ -1,7 +1,5 @@
 """`coarm report`."""
 
-import csv
-import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +11,8 @@ from coarm.files import MEGABYTE, read_text, write_whole
 from coarm.report.text import text_table
 from coarm.runs.folder import Run
 from coarm.runs.out import new_folder, require_unused
-from coarm.studies.outcome import TRAINING, Outcome, Table
+from coarm.studies.folder import read_metrics
+from coarm.studies.outcome import TRAINING, Outcome
 from coarm.tables import csv_text
 from coarm.workflows.result import Result
 
@@ -84,24 +83,15 @@ def report_runs(runs: list[Path], /, *, out: Path | None = None, tensorboard: bo
 
 
 def _outcome(run: Run) -> Outcome:
-    outcome, file = Outcome(tables={TRAINING: _metrics(run.path / "metrics.csv")}), run.path / "result.json"
+    outcome, file = (
+        Outcome(tables={TRAINING: read_metrics(run.path / "metrics.csv")}),
+        run.path / "result.json",
+    )
     try:
         outcome.add("", json.loads(read_text(file, 50 * MEGABYTE)) if file.exists() else {})
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{file}: is cut short or damaged ({error}).") from error
     return outcome
-
-
-def _metrics(file: Path) -> Table:
-    """A check may lack some columns, but never a comma."""
-    text = read_text(file, 200 * MEGABYTE)
-    try:
-        names, *rows = filter(None, csv.reader(io.StringIO(text)))
-        if names[0] != "steps" or not rows or not text.endswith("\n"):
-            raise ValueError("it should have steps first, and whole rows")
-        return [{name: float(cell) for name, cell in zip(names, row, strict=True) if cell} for row in rows]
-    except (ValueError, csv.Error) as error:
-        raise InputError(f"{file}: is cut short or damaged ({error}).") from error
 
 
 def _flat(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
