@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +36,6 @@ def simulate_first(run: Run, settings: PickSettings, scenes: SceneSettings) -> R
     if not (folder / "run.json").exists():
         shutil.rmtree(folder, ignore_errors=True)  # of a run that was killed as it began
         Run.create(folder, "pick", own, run.cells())
-    scenes = replace(scenes, cup=replace(scenes.cup, holds_on_contact=own.suction == "on-contact"))
     progress = train(agent_driver(own, scenes, 0, _JOIN_CHECK), Run.open(folder), schedule_of(own))
     reached = progress.metrics[-1].get("counted_success_rate")
     at = "" if reached is None else f", at {reached:.0%} success"

@@ -54,6 +54,8 @@ class RealSession:
     def train(self, cell: RealCell, watch: Callable[[Metrics], None] | None = None) -> None:
         if self._trials and not self.metrics:
             self.check()
+            if watch:
+                watch(self.metrics)
         while not self.is_done:
             # A stand-in outruns its partners, so it gives them the time that a real arm would.
             patience = PATIENCE if self._real.is_stand_in else 0.0
@@ -62,7 +64,7 @@ class RealSession:
             if self._real.address != "bench":
                 how = "" if greedy else ", exploring"
                 say(f"Attempt {self.made}{how}: {'lifted' if lifted else 'no lift'}.")
-            if self.made in self._real.trials_at or self.made % _LATER_CHECKS == 0:
+            if self.made in self._real.trials_at or self.made % _LATER_CHECKS == 0 or self.is_done:
                 self.check()
                 if watch:
                     watch(self.metrics)

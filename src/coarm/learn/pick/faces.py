@@ -1,4 +1,4 @@
-"""What plain geometry says about the face that a real attempt was made on."""
+"""What plain geometry says about the faces in a heightmap."""
 
 import cv2
 import numpy as np

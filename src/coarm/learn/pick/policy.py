@@ -14,10 +14,12 @@ from coarm.learn.pick.fit import CellFit, shades_at
 from coarm.learn.pick.heads import Heads, QNetwork
 from coarm.learn.pick.settings import QSettings
 from coarm.tasks.pick.eye import Eye
+from coarm.tasks.pick.middles import towards_middles
 from coarm.tasks.pick.sight import Sight, sight_of
 from coarm.tasks.pick.view import View
 
 _MASK_SHIFT, _MASK_STEP = 60, 0.01  # cells and metres
+_WIDE_FACE = 0.08**2  # more than any object of training offers, so the network cannot find its middle
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,8 @@ class PickPolicy:
     def __call__(self, view: View) -> Float[np.ndarray, " cells"]:
         """Zero where it would rather not try."""
         chance, score = self.judge(view)
+        if self.settings.network == "rim":
+            score *= towards_middles(view, _WIDE_FACE)
         return score * (chance > self.settings.least_chance)
 
     def judge(self, view: View) -> tuple[np.ndarray, np.ndarray]:

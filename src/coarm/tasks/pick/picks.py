@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Float
 
 from coarm.physics.suction import Cup, Vector
+from coarm.tasks.pick.middles import towards_middles
 from coarm.tasks.pick.view import CELL, View
 from coarm.vision.heightmap import Heightmap
 
@@ -82,6 +83,7 @@ def ranked_picks(
     cup = replace(cup, radius=view.cup_radius or cup.radius)
     own = np.nan_to_num(scores[: len(positions)].astype(float))
     scores = own * (1 if failures is None else failures.weights(view))
+    is_first = True
     for _ in range(_MOST_TRIED):
         if not (scores > 0).any():
             return
@@ -89,7 +91,9 @@ def ranked_picks(
         pick, spent = pick_at(view, index, cup, float(own[index])), 3 * CELL
         if cup.holds_on_contact or has_room(view.heightmap, pick.position, pick.normal, cup):
             yield pick
-            spent = 2 * cup.radius
+            if is_first and view.curved:  # the spacing would push runners-up to the edges
+                own, scores = np.array([own, scores]) * towards_middles(view)
+            spent, is_first = 2 * cup.radius, False
         scores[np.linalg.norm(positions - positions[index], axis=1) < spent] = 0
 
 
