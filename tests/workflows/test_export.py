@@ -86,7 +86,7 @@ def test_a_model_that_differs_is_refused(fault):
     cases = [[np.float32([value])] for value in np.linspace(0, 1, 10)]
     source = onnx_file.Exportable(lambda x: [2 * x], {"x": ""}, {"y": ""}, cases, {})
     model, _ = onnx_file.convert(source)
-    assert onnx_file.check(model, source) == 0
+    assert onnx_file.check(model, source) == (0, 0)
     with pytest.raises(coarm.CoarmError, match="differs"):
         onnx_file.check(model, source._replace(function=lambda x: [2 * fault(x)]))
 

@@ -71,8 +71,8 @@ def convert(source: Exportable) -> tuple[bytes, dict[str, Any]]:
     return model.SerializeToString(), facts
 
 
-def check(model: bytes, source: Exportable) -> float:
-    """The largest difference between ONNX Runtime and JAX. Raises if that is above `TOLERANCE`."""
+def check(model: bytes, source: Exportable) -> tuple[float, int]:
+    """The largest difference from JAX, and how many cases were tried again. Raises above `TOLERANCE`."""
     options = runtime().SessionOptions()
     options.log_severity_level = 3
     session = runtime().InferenceSession(model, options, providers=["CPUExecutionProvider"])
@@ -99,4 +99,4 @@ def check(model: bytes, source: Exportable) -> float:
             f"the ONNX model differs from the policy by {differences.max():.2g}, and at most {TOLERANCE:g} "
             "is allowed. Nothing was written."
         )
-    return float(differences.max())
+    return float(differences.max()), len(doubtful)

@@ -20,6 +20,7 @@ class Exported(Result):
     inputs: list[dict[str, Any]]  # each with its name, shape, type and meaning
     outputs: list[dict[str, Any]]
     checked: int
+    retried: int  # of those, the ones that differed at first, and agreed with their inputs nudged
     max_error: float
     leaves_out: str
 
@@ -28,6 +29,7 @@ class Exported(Result):
             return [f"  {each['name']}: {each['type']}{each['shape']}, {each['meaning']}" for each in ports]
 
         agreement = f"On {self.checked} cases ONNX Runtime is within {self.max_error:.1e} of the policy."
+        agreement += f" {self.retried} of them agreed only with their inputs nudged." * bool(self.retried)
         return "\n".join(
             [f"Wrote {self.out}. {agreement}", "Inputs:", *rows(self.inputs), "Outputs:", *rows(self.outputs),
              f"NOT in the file: {self.leaves_out}"]
@@ -60,7 +62,9 @@ def export(run: Path, /, *, out: Path | None = None, cell: Path | None = None) -
         show(1, "converting")
         model, facts = convert(source)
         show(2, "checking")
-        max_error = check(model, source)
+        max_error, retried = check(model, source)
         show(3, "")
     write_whole(out, model)
-    return Exported(out, facts["inputs"], facts["outputs"], len(source.cases), max_error, facts["leaves_out"])
+    return Exported(
+        out, facts["inputs"], facts["outputs"], len(source.cases), retried, max_error, facts["leaves_out"]
+    )
