@@ -15,7 +15,7 @@ _MOST_IN_A_LEGEND = 12
 def panels(count: int) -> tuple[Figure, list[Axes]]:
     across = 2 if count == 4 else min(count, 3)
     down = math.ceil(count / across)
-    figure = new_figure(height=2.9 * down)
+    figure = new_figure(height=3.4 * down)
     return figure, [figure.add_subplot(down, across, 1 + index) for index in range(count)]
 
 
@@ -40,5 +40,5 @@ def draw_curves(axes: Axes, curves: Mapping[str, Sequence[np.ndarray]], along: s
     if column.endswith("_error") and 0 < least < np.inf:
         axes.set_yscale("log")
     if 0 < len(lines) <= _MOST_IN_A_LEGEND:
-        axes.legend(lines, labels, fontsize=7, framealpha=0.6)
+        axes.legend(lines, labels, fontsize=7, frameon=False, loc="lower left", bbox_to_anchor=(0, 1))
     axes.locator_params(axis="x", nbins=4)

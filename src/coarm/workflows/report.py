@@ -115,6 +115,8 @@ def _write_page(result: Compared, outcomes: dict[str, Outcome]) -> None:
     from coarm.report.curves import draw_curves, panels
     from coarm.report.page import Part, write_page
 
+    if len(short := {Path(name).name: it for name, it in outcomes.items()}) == len(outcomes):
+        outcomes = short  # whole paths would fill the legends
     parts = [Part("Results, and the settings that differ", table=result.table)]
     columns = [name for name in _CURVES if any(it.curve(name).size for it in outcomes.values())]
     for along, label in (("steps", "steps for each agent"), ("seconds", "seconds")) if columns else ():

@@ -102,7 +102,8 @@ def study(
     chosen = whole.quickened(file) if quick else whole
     seeds = chosen.seeds if seeds is None else seeds
     require_range("the number of seeds", seeds, 1, MAX_RUNS)
-    require_seed(seed), require_seed(seed + seeds - 1)
+    require_seed(seed)
+    require_seed(seed + seeds - 1)
     points = points_of(chosen, seeds, file)
     require_known_points(whole, [*points_of(whole, 1, file), *points] if quick else [*points], file)
 
@@ -122,13 +123,13 @@ def study(
         outcomes: dict[str, Any] = {point: [] for point in points}
         for job in jobs:
             outcomes[job.name].append(kept_outcome(job.folder))
-        cuts = [each.cut for each in (*points.values(), *chosen.claims) if each.cut]
+        cuts = [recipe.cut for recipe in points.values()] + [claim.cut for claim in chosen.claims]
         result = Studied(
             title=chosen.title,
             quick=quick,
             seeds=seeds,
             runs=len(jobs),
-            cut=[*dict.fromkeys(cuts)],
+            cut=[*dict.fromkeys(filter(None, cuts))],
             failed=[*failures.values()],
             rows=rows_of(chosen, points, outcomes),
             folder=folder,

@@ -66,8 +66,10 @@ def tune(
         seed: Chooses the trials.
     """
     began, count = time.monotonic(), worker_count(workers)
-    require_seed(seed), require_range("--minutes", minutes, 0.01, 100_000)
-    require_range("--seeds", seeds, 1, MOST_SEEDS), require_range("--trials", trials or 1, 1, 10_000)
+    require_seed(seed)
+    require_range("--minutes", minutes, 0.01, 100_000)
+    require_range("--seeds", seeds, 1, MOST_SEEDS)
+    require_range("--trials", 1 if trials is None else trials, 1, 10_000)
     import_extra("optuna", "tune")
     flags = {"algo": algo, "preset": preset, "setting": setting}
     recipe, source = _recipe(file, config, arm, cell, flags), str(file or config or "options")
