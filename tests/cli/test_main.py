@@ -56,3 +56,11 @@ def test_a_slow_start_is_announced_unless_something_else_was(capfd):
     with breaking_silence("starting", after=60):
         pass
     assert capfd.readouterr().err == "starting\nworking\n"
+
+
+def test_a_reader_that_has_gone_is_no_fault(tmp_path):
+    command = [sys.executable, "-m", "coarm", "board", "--out", tmp_path / "board.png"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        process.stdout.close()
+        assert "Pipe" not in process.stderr.read()
+    assert process.returncode == 0

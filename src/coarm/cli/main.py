@@ -56,7 +56,10 @@ def _call(command: str, flags: list[str], as_json: bool) -> int:
         # Libraries and users' environments print too, and stdout is for the result alone.
         with contextlib.redirect_stdout(sys.stderr):
             result = call()
-    print(to_json(result) if as_json else result)
+    try:
+        print(to_json(result) if as_json else result, flush=True)
+    except BrokenPipeError:  # as after `| head`; Python would try the flush again as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 1 if result.fell_short else 0
 
 
