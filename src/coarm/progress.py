@@ -21,7 +21,7 @@ def say(text: str, end: str = "\n") -> None:
 def breaking_silence(text: str, after: float) -> Iterator[None]:
     """Says `text` if the block has shown nothing else within so many seconds."""
     _has_spoken.clear()
-    timer = threading.Timer(after, lambda: _has_spoken.is_set() or say(text))
+    timer = threading.Timer(after, lambda: None if _has_spoken.is_set() else say(text))
     timer.start()
     try:
         yield

@@ -53,12 +53,11 @@ def csv_text(rows: Sequence[Mapping[str, object]]) -> str:
         return f"'{value}" if not isinstance(value, Number) and _FORMULA.match(str(value)) else value
 
     names, text = list({name: None for row in rows for name in row}), io.StringIO()
-    lines = [names, *([row.get(name, "") for name in names] for row in rows)]
+    lines: list[Sequence[object]] = [names, *([row.get(name, "") for name in names] for row in rows)]
     # Quoted, so that a spreadsheet that splits at semicolons or tabs cannot start a cell inside a text.
-    quoting = csv.QUOTE_MINIMAL
-    if any(isinstance(value, str) and re.search("[;\t]", value) for line in lines for value in line):
-        quoting = csv.QUOTE_NONNUMERIC
-    csv.writer(text, quoting=quoting).writerows(map(inert, line) for line in lines)
+    splits = any(isinstance(value, str) and re.search("[;\t]", value) for line in lines for value in line)
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC if splits else csv.QUOTE_MINIMAL)
+    writer.writerows(map(inert, line) for line in lines)
     return text.getvalue()
 
 
