@@ -33,8 +33,8 @@ def score(paths: Paths, task: ThesisTask, cell: Cell) -> ThesisScores:
     rows, steps = np.arange(len(paths.goals)), np.arange(paths.tool.shape[1])
     distance = np.linalg.norm(paths.tool - paths.goals[:, None], axis=-1)
     near = np.pad(distance[:, 1:] <= TOLERANCE, ((0, 0), (steps_at_goal, 0)))
-    held = sliding_window_view(near, steps_at_goal, axis=1).all(axis=-1)
-    end = np.where(held.any(axis=1), held.argmax(axis=1), steps[-1])
+    held = np.all(sliding_window_view(near, steps_at_goal, axis=1), axis=-1)
+    end = np.where(np.any(held, axis=1), held.argmax(axis=1), steps[-1])
     within = steps <= end[:, None]
 
     travelled = (np.linalg.norm(np.diff(paths.tool, axis=1), axis=-1) * within[:, 1:]).sum(axis=1)
@@ -46,7 +46,7 @@ def score(paths: Paths, task: ThesisTask, cell: Cell) -> ThesisScores:
         for path, last in zip(from_rest, end, strict=True)
     ]
     return ThesisScores(
-        succeeded=held.any(axis=1),
+        succeeded=np.any(held, axis=1),
         end=end,
         error=distance[rows, end],
         model_error=np.linalg.norm(paths.modelled[rows, end] - paths.goals, axis=-1),

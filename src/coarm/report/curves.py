@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -25,7 +26,7 @@ def draw_curves(axes: Axes, curves: Mapping[str, Sequence[np.ndarray]], along: s
     for index, (name, own) in enumerate(curves.items()):
         if not (own := [curve for curve in own if curve.size]):
             continue
-        style = {"color": f"C{index % 10}", "linestyle": ("-", "--", ":")[index // 10 % 3]}
+        style: dict[str, Any] = {"color": f"C{index % 10}", "linestyle": ("-", "--", ":")[index // 10 % 3]}
         if all(np.array_equal(curve[0], own[0][0]) for curve in own):
             low, middle, high = np.percentile([curve[1] for curve in own], [0, 50, 100], axis=0)
             axes.fill_between(own[0][0], low, high, color=style["color"], alpha=0.15, linewidth=0)

@@ -122,7 +122,7 @@ class Study(Section):
     def quickened(self, source: Path) -> "Study":
         if not any(group.quick for group in self.runs.values()):
             raise InputError(f"{source}: has no quick form. Give a group of runs a table `quick`.")
-        stated = self.model_dump(exclude_unset=True) | {"seeds": self.quick_seeds}
+        stated: dict[str, Any] = self.model_dump(exclude_unset=True) | {"seeds": self.quick_seeds}
         for name, group in self.runs.items():
             cut = {"cut": "a quick form"} if group.quick.keys() - {"seconds", "grid"} else {}
             stated["runs"][name] = merged(stated["runs"][name] | cut, group.quick)

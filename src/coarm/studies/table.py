@@ -77,7 +77,7 @@ def _row(claim: Claim, study: Study, points: dict[str, Recipe], outcomes: Outcom
         )
         return replace(row, note=_why_none(metric, outcomes[name]))
 
-    found = estimate(claim, *zip(*whole, strict=True))  # type: ignore[arg-type]
+    found = estimate(claim, *zip(*whole, strict=True))
     if not np.isfinite(found.value):
         return replace(row, note="a ratio needs values above 0")
     verdict, note = judge(claim, found, bool(claim.cut) or any(cut_of(name, points) for name, _ in sides))
@@ -91,7 +91,7 @@ def _row(claim: Claim, study: Study, points: dict[str, Recipe], outcomes: Outcom
     if not claim.against and ("_mm" in claim.metric or _is_a_count(study.metrics.get(claim.metric))):
         found = found._replace(interval=(max(found.interval[0], 0.0), found.interval[1]))
     figures = {"measured": found.value, "interval": found.interval, "median": float(np.median(found.each))}
-    return replace(row, verdict=verdict, note=note, by_seed=tuple(found.each.tolist()), **figures)  # type: ignore[arg-type]
+    return replace(row, verdict=verdict, note=note, by_seed=tuple(found.each.tolist()), **figures)
 
 
 def _is_a_count(metric: CurveMetric | None) -> bool:

@@ -88,7 +88,8 @@ def eval_preset(
             arm={"home_deg": trained.arm.home_deg}, workspace=trained.workspace.model_dump()
         )
     task, count = settings.build_task(present if loop == "closed" else trained, {}), episodes or 1000
-    random, batches, first = np.random.default_rng([seed, 1]), [], []
+    random, batches = np.random.default_rng([seed, 1]), []
+    first: list[Paths] = []
     with progress_bar(f"Evaluating {_WHERE[loop]}", count) as show:
         for done in range(0, count, _BATCH):
             goals = draw_goals(trained, random, min(_BATCH, count - done))
