@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -90,7 +91,11 @@ def _row(claim: Claim, study: Study, points: dict[str, Recipe], outcomes: Outcom
         verdict, note = row.verdict, f"{lacking} of {len(readings[0])} seeds gave no value"
     if not claim.against and ("_mm" in claim.metric or _is_a_count(study.metrics.get(claim.metric))):
         found = found._replace(interval=(max(found.interval[0], 0.0), found.interval[1]))
-    figures = {"measured": found.value, "interval": found.interval, "median": float(np.median(found.each))}
+    figures: dict[str, Any] = {
+        "measured": found.value,
+        "interval": found.interval,
+        "median": float(np.median(found.each)),
+    }
     return replace(row, verdict=verdict, note=note, by_seed=tuple(found.each.tolist()), **figures)
 
 

@@ -89,7 +89,7 @@ def eval_preset(
         )
     task, count = settings.build_task(present if loop == "closed" else trained, {}), episodes or 1000
     random, batches = np.random.default_rng([seed, 1]), []
-    first: list[Paths] = []
+    first: list[dict[str, float]] = []
     with progress_bar(f"Evaluating {_WHERE[loop]}", count) as show:
         for done in range(0, count, _BATCH):
             goals = draw_goals(trained, random, min(_BATCH, count - done))
