@@ -29,7 +29,7 @@ def test_an_exponent_without_a_point_is_a_number(shared_data, tmp_path):
         ("kinematics: {shoulder: {x: .nan}}", "kinematics.shoulder.x"),
         ("kinematics: [", "not valid YAML"),
         ("kinematics: !!python/object/apply:os.getcwd []", "not valid YAML"),
-        pytest.param("[" * 5000, "nesting depth", id="deep"),
+        pytest.param("[" * 5000, "nest(ed too deeply|ing depth)", id="deep"),
         pytest.param("#" * 1_000_001, "over the limit", id="large"),
     ],
 )

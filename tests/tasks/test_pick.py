@@ -74,11 +74,11 @@ def test_room_for_the_tool_agrees_with_mujoco(seed):
     assert free[claimed].mean() > 0.95
 
 
-def test_a_wall_beside_a_low_object_leaves_no_room():
+def test_a_wall_beside_a_low_object_leaves_no_room_for_an_upright_tool():
     beside, clear = (
         view_of(bench_of([item()], standing((x, 0, 0)), 0.12), tote_height=0.12) for x in (0.198, 0.1)
     )
-    assert not any_pick(beside)
+    assert all(pick.normal[0] < -0.25 for pick in any_pick(beside))  # only a tool that leans away fits
     assert any_pick(clear)
 
 

@@ -94,7 +94,7 @@ def test_what_this_opencv_writes(tmp_path, suffix):
         ("<opencv_storage><K>", "not valid"),
         ("a: !!python/object/apply:print [ran]\nb: 1", "not valid"),
         ("a: &a [1, 1]\nk: [*a, *a]", "aliases"),
-        ("a: 1\nk: " + "[" * 100_000, "too deeply"),
+        ("a: 1\nk: " + "[" * 100_000, "nest(ed too deeply|ing depth)"),
         ('{"k": ' + "[" * 100_000, "not valid"),
         ('<?xml version="1.0"?>\n<opencv_storage>' + "<a>" * 100_000, "too deeply"),
         ("%YAML:1.0\nb: !!opencv-matrix\nk: " + "[" * 200_000, "nests"),

@@ -17,8 +17,9 @@ from coarm.files import write_whole
 def save_tree(path: Path, tree: PyTree, notes: dict[str, Any]) -> None:
     """Each leaf is named by its place in the tree. `notes` go in the same file, so they cannot part ways."""
     named = {_name(place): np.asarray(leaf, order="C") for place, leaf in jax.tree.leaves_with_path(tree)}
-    text = json.dumps(notes)
-    write_whole(path, safetensors.numpy.save(named, {"coarm": text, "crc32": _checksum(named, text)}))
+    # One entry: safetensors writes several in a random order, and equal runs should give equal files.
+    text = json.dumps(notes | {"crc32": _checksum(named, json.dumps(notes))})
+    write_whole(path, safetensors.numpy.save(named, {"coarm": text}))
 
 
 def load_arrays(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
@@ -26,10 +27,11 @@ def load_arrays(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         with safetensors.safe_open(path, "numpy") as file:
             names, stored = file.keys(), file.metadata()
             arrays = {name: file.get_tensor(name) for name in names}
-        # Files from coarm 0.1 have no checksum.
-        if "crc32" in stored and stored["crc32"] != _checksum(arrays, stored["coarm"]):
+        notes = {**json.loads(stored["coarm"])}
+        checksum = notes.pop("crc32", None)  # files from coarm 0.1 have none
+        if checksum not in (None, _checksum(arrays, json.dumps(notes))):
             raise ValueError("its checksum does not match")
-        return arrays, {**json.loads(stored["coarm"])}
+        return arrays, notes
     except (safetensors.SafetensorError, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: is missing, cut short or damaged ({error}).") from error
 

@@ -103,7 +103,7 @@ def test_nan_from_the_policy_is_never_sent(robot, reach_run, cli, tmp_path, monk
     def fails_far_from_home(observation):
         return jnp.where(jnp.abs(observation[:6]).max() > 0.1, jnp.nan, policy(observation))
 
-    monkeypatch.setattr(Run, "policy", lambda _: fails_far_from_home)
+    monkeypatch.setattr(Run, "policy", lambda *_: fails_far_from_home)
     rehearsed = cli(*run_words(reach_run, robot, tmp_path / "first"))
     assert rehearsed.code == 1
     assert "nothing has moved" in rehearsed.json["stop_reason"]
