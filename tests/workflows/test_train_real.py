@@ -47,9 +47,9 @@ def config(folder, trials, more=""):
 
 
 def test_it_learns_a_shifted_camera_and_fine_tuning_alone_is_drawn_beside_it(source, cli, tmp_path):
-    flags = ("--real", "bench", "--gap", "camera", "--attempts", 22, "--out", "run")
+    flags = ("--real", "bench", "--gap", "camera", "--attempts", 22, "--out", "run", "--seed", 1)
     done = cli(*TRAIN, "--from", source, *flags, *config(tmp_path, 20))
-    result, truth = done.json, with_gap(scenes_of(choose_cell()), "camera", 0)
+    result, truth = done.json, with_gap(scenes_of(choose_cell()), "camera", 1)
     assert (done.code, result["real_attempts"], result["attempts_per_agent"]) == (0, 22, 220)
     assert (
         result["zero_shot_success_rate"]
