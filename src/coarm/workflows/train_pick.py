@@ -169,8 +169,6 @@ def _simulated(training: Training[PickSettings], chosen: Cell) -> TrainedPick:
 
 
 def _cell(training: Training[PickSettings], arm: str | None, file: Path | None, source: Run | None) -> Cell:
-    if training.resumed is None:
-        return source.cell() if source and not (arm or file) else choose_cell(arm, file)
-    if file or arm not in (None, training.resumed.cell().arm.model):
-        raise InputError("--resume goes on in the run's own cell. Leave out --arm and --cell.")
-    return training.resumed.cell()
+    if stored := training.resumed_cells(arm, bool(file)):
+        return stored[0]
+    return source.cell() if source and not (arm or file) else choose_cell(arm, file)

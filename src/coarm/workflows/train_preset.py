@@ -115,10 +115,8 @@ def weighted(
 
 
 def _cell(training: Stepwise[PresetSettings], arm: str | None, files: Sequence[Path | str | Cell]) -> Cell:
-    if training.resumed:
-        if files or arm not in (None, training.resumed.cell().arm.model):
-            raise InputError("--resume goes on in the run's own cell. Leave out --arm and --cell.")
-        return training.resumed.cell()
+    if stored := training.resumed_cells(arm, bool(files)):
+        return stored[0]
     if len(files) > 1:
         raise InputError("a preset's agents share one cell. Give --cell once.")
     if not files:

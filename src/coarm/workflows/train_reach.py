@@ -155,10 +155,8 @@ def _cells(
     training: Stepwise[ReachSettings], arm: str | None, files: Sequence[Path | str | Cell]
 ) -> list[Cell]:
     """The run's cell, then one for each agent if they differ."""
-    if training.resumed:
-        if files or arm not in (None, training.resumed.cell().arm.model):
-            raise InputError("--resume goes on in the run's own cell. Leave out --arm and --cell.")
-        return training.resumed.cells()
+    if stored := training.resumed_cells(arm, bool(files)):
+        return stored
     cells = [choose_cell(arm, file) for file in files] or [choose_cell(arm)]
     for cell, file in zip(cells, files, strict=False):
         require_reachable_workspace(cell, "the cell" if isinstance(file, Cell) else str(file))

@@ -126,6 +126,13 @@ class Training(Generic[Settings]):
         )
         say(f"{wanted.agents} agents ({wanted.graph}): Fiedler value {graph.fiedler_value:.3g}. {agreement}")
 
+    def resumed_cells(self, arm: str | None, names_a_cell: bool) -> list[Cell]:
+        """Empty for a new run."""
+        cells = self.resumed.cells() if self.resumed else []
+        if cells and (names_a_cell or arm not in (None, cells[0].arm.model)):
+            raise InputError("--resume goes on in the run's own cell. Leave out --arm and --cell.")
+        return cells
+
     def start(self, cells: Sequence[Cell] = ()) -> Run:
         return self.resumed or Run.create(self.options.get("out"), self.kind, self.settings, cells)
 
