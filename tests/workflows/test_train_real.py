@@ -46,10 +46,14 @@ def config(folder, trials, more=""):
     return ("--config", folder / "quick.toml")
 
 
-def test_it_learns_a_shifted_camera_and_fine_tuning_alone_is_drawn_beside_it(source, cli, tmp_path):
-    flags = ("--real", "bench", "--gap", "camera", "--attempts", 22, "--out", "run", "--seed", 1)
+NO_FIRST_LIFT = pytest.mark.xfail(strict=True, raises=AssertionError, reason="exploring finds no first lift")
+
+
+@pytest.mark.parametrize("seed", [pytest.param(0, marks=NO_FIRST_LIFT), 1])
+def test_it_learns_a_shifted_camera_and_fine_tuning_alone_is_drawn_beside_it(source, cli, tmp_path, seed):
+    flags = ("--real", "bench", "--gap", "camera", "--attempts", 22, "--out", "run", "--seed", seed)
     done = cli(*TRAIN, "--from", source, *flags, *config(tmp_path, 20))
-    result, truth = done.json, with_gap(scenes_of(choose_cell()), "camera", 1)
+    result, truth = done.json, with_gap(scenes_of(choose_cell()), "camera", seed)
     assert (done.code, result["real_attempts"], result["attempts_per_agent"]) == (0, 22, 220)
     assert (
         result["zero_shot_success_rate"]
