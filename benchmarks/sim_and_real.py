@@ -5,7 +5,8 @@ python benchmarks/sim_and_real.py table rows.jsonl ...
 python benchmarks/sim_and_real.py pause RUN      our computing between two attempts, with the stand-in's arm
 python benchmarks/sim_and_real.py emulator RUN   30 attempts over ur://, with a camera pose that is 16 mm off
 
-The grid uses the stand-in without its arm. A run ends at its first trial that gives 95%.
+The grid uses the stand-in without its arm. Trials go on until one gives 95%. Our own method then
+carries on to the end, for a last trial and one on novel objects.
 """
 
 import argparse
@@ -32,6 +33,8 @@ from coarm.tasks.pick.bench_cell import BenchCell
 from coarm.tasks.pick.gaps import GAPS
 from coarm.tasks.pick.play import Exam, by_score
 from coarm.tasks.pick.scenes import SceneSettings
+from coarm.training import partners
+from coarm.training.partner_hosts import in_a_process
 from coarm.training.pick_settings import PickSettings
 from coarm.training.real_journal import Journal
 from coarm.training.real_start import inherit, read_start
@@ -47,7 +50,6 @@ STATED = SceneSettings()
 CHECKS, TARGETS, TRIAL, NOVEL = (5, 10, 15, 20, 30, 40, 60, 80, 110, 150), (0.8, 0.95), 100, 100
 METHODS = {
     "ours": {},
-    "novel": {},  # ours to the end with no trials, and then one on novel objects
     "alone": {"consensus": {"agents": 1}},
     "fit-alone": {"consensus": {"agents": 1}, "real": {"fit": True}},
     "no-fit": {"real": {"fit": False}},
@@ -87,21 +89,20 @@ def learn(source, gap, seed, method, exams, most):
         start, left = read_start(run, settings, STATED.cup.radius), list(TARGETS)
         agent = new_agent(start, settings, STATED, truth.zone)
         with real_team(agent, start, settings, STATED, consensus, Journal(run.path)) as team:
-            while left and len(team.history) < most:
+            while (left or method == "ours") and len(team.history) < most:
                 with contextlib.suppress(CoarmError):  # after twenty failures in a row, as a person might
                     team.advance(cell, patience=60)
-                is_due = method != "novel" and len(team.history) in CHECKS
+                is_due = left and len(team.history) in CHECKS
                 if is_due and (rates := trial(exam, team.policy(), TRIAL, left[0])):
                     while left and rates.counted_success_rate >= left[0]:
                         row[str(left.pop(0))] = [len(team.history), rates.success_rate, rates.cleared_rate]
-    if method in ("ours", "novel"):
-        on_novel = Exam(replace(truth, objects="novel"), seed), team.policy(), NOVEL
-        rates = trial(*on_novel) if method == "novel" else trial(exam, team.first_policy, 50)
-        row["novel" if method == "novel" else "zero"] = [
-            rates.attempts,
-            rates.success_rate,
-            rates.cleared_rate,
-        ]
+    if method == "ours":
+        for name, rates in {
+            "zero": trial(exam, team.first_policy, 50),
+            "end": trial(exam, team.policy(), TRIAL),
+            "novel": trial(Exam(replace(truth, objects="novel"), seed), team.policy(), NOVEL),
+        }.items():
+            row[name] = [rates.attempts, rates.success_rate, rates.cleared_rate]
     return {"gap": gap, "seed": seed, "method": method} | row
 
 
@@ -120,7 +121,7 @@ def table(options):
             groups[row["gap"], row["method"]].append(row)
     for (gap, method), rows in sorted(groups.items()):
         print(gap, method)
-        for key in ("zero", *map(str, TARGETS), "novel"):
+        for key in ("zero", *map(str, TARGETS), "end", "novel"):
             values = np.array([row.get(key, [np.inf, np.nan, np.nan]) for row in rows])
             rates = np.nanmedian(values[:, 1:], axis=0).round(3) if np.isfinite(values).any() else ""
             spread = np.sort(values[:, 1]).round(2)
@@ -130,7 +131,10 @@ def table(options):
 
 
 def pause(options):
-    """All the time in a round, less that in which the arm moves or waits, or a frame is being made."""
+    """All the time in a round, less that in which the arm moves or waits, or a frame is being made.
+
+    Partners are in a process of their own, as beside a real arm, which would not wait for them.
+    """
     spent, pauses, seconds = [0.0], [], []
 
     def left_out(owner, name):
@@ -152,8 +156,9 @@ def pause(options):
         seconds.append((time.perf_counter() - began, cell._mover.state.time - clock))
 
     with contextlib.ExitStack() as stack, tempfile.TemporaryDirectory() as folder:
-        for each in ((Mover, "drive"), (Mover, "wait"), (SimulatedCamera, "capture")):
+        for each in ((Mover, "drive"), (Mover, "wait"), (SimulatedCamera, "capture"), (partners, "wait")):
             stack.enter_context(left_out(*each))
+        stack.enter_context(mock.patch("coarm.training.real_team.on_threads", in_a_process))
         stack.enter_context(mock.patch.object(SimAndReal, "advance", advance))
         (config := Path(folder) / "few.toml").write_text("[real]\ntrials_at = []\n")
         settings = {"attempts": 30, "seed": options.seeds[0], "gap": options.gaps[0], "config": config}

@@ -46,10 +46,7 @@ def config(folder, trials, more=""):
     return ("--config", folder / "quick.toml")
 
 
-NO_FIRST_LIFT = pytest.mark.xfail(strict=True, raises=AssertionError, reason="exploring finds no first lift")
-
-
-@pytest.mark.parametrize("seed", [pytest.param(0, marks=NO_FIRST_LIFT), 1])
+@pytest.mark.parametrize("seed", [0, 1])
 def test_it_learns_a_shifted_camera_and_fine_tuning_alone_is_drawn_beside_it(source, cli, tmp_path, seed):
     flags = ("--real", "bench", "--gap", "camera", "--attempts", 22, "--out", "run", "--seed", seed)
     done = cli(*TRAIN, "--from", source, *flags, *config(tmp_path, 20))

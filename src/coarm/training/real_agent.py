@@ -1,7 +1,6 @@
 """The agent in the real cell: which pick to try, and what to learn from it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +15,8 @@ from coarm.tasks.pick.view import CELL, View
 from coarm.training.real_start import Start
 
 _WORTH_ASKING = 0.08  # nats
+# Picks also fail for reasons that the fit lacks. So once it seems sure, it is tested as if it were less so.
+_BELIEFS = (1.0, 0.4)
 _ONE_FACE = 0.03 / CELL
 _NEAR_ENOUGH = 0.004  # a view made with a shift this far from the fit is still learned from
 
@@ -39,11 +40,14 @@ class RealAgent:
         self, view: View, policy: PickPolicy, explores: bool, random: np.random.Generator
     ) -> tuple[Iterator[Pick], np.ndarray]:
         """Best first, and for each cell whether the policy itself would choose it."""
-        chance, score = policy.judge(view)
+        by_shape, score = policy.by_shape(view)
+        chance, score = policy.less_leaks(view, by_shape, score)
         greedy = chance > policy.settings.least_chance
-        if explores and (asked := self._worth_asking(view, policy, chance, random)) is not None:
-            return ranked_picks(view, asked, self._cup), np.zeros_like(greedy)
-        score = np.maximum(score * np.maximum(self._failures.weights(view), 1e-3), 1e-30)
+        # A face may fail for a reason of its own, which the fit would take for a fact about the whole cell.
+        failed = np.minimum(self._failures.counts(view), 20)
+        if explores and (asked := self._worth_asking(view, by_shape, random)) is not None:
+            return ranked_picks(view, asked * 0.3**failed, self._cup), np.zeros_like(greedy)
+        score = np.maximum(score, 1e-30) * 0.01**failed
         if greedy.any() and policy.settings.reward == "outcomes":
             # Objects come back, so the very best pick would be of one object again and again.
             odds = np.sqrt(score) * greedy
@@ -78,15 +82,13 @@ class RealAgent:
         learner, state = self.learner, self.state
         self.state = learner.keep(state, memory) if only_keep else learner.update(state, memory, seed)
 
-    def _worth_asking(
-        self, view: View, policy: PickPolicy, chance: np.ndarray, random: np.random.Generator
-    ) -> np.ndarray | None:
+    def _worth_asking(self, view: View, chance: np.ndarray, random: np.random.Generator) -> np.ndarray | None:
         """Scores for exploring by, or None if there is little left to learn in this view."""
         if self._fitter is None:
             return self.learner.explore(view, chance, int(self.state.private["attempts"]), random)
         # A face that takes no cup anywhere tells nothing of where the cup lands.
-        by_shape = replace(policy, fit=None).judge(view)[0]
-        likely = view.cells[by_shape > 0.5 * by_shape.max()]
+        likely = view.cells[chance > 0.5 * chance.max()]
         apart = np.abs(view.cells[:, None] - likely[:: len(likely) // 128 + 1]).max(axis=-1)
-        information = self._fitter.information(view, random) * (apart.min(axis=1) < _ONE_FACE / 3)
-        return information if information.max() > _WORTH_ASKING else None
+        usable = apart.min(axis=1) < _ONE_FACE / 3
+        asked = (self._fitter.information(view, random, belief) * usable for belief in _BELIEFS)
+        return next((nats for nats in asked if nats.max() > _WORTH_ASKING), None)

@@ -46,8 +46,10 @@ class CellFitter:
         squares = (_SHIFTS**2).sum(axis=1)
         # Most cameras are about right. One that is not may be anywhere.
         shifts = 0.5 * softmax(-squares / (2 * 0.002**2)) + 0.5 * softmax(-squares / (2 * 0.014**2))
-        shares = (list(each.values()) for each in (radii, _GIVES, _AT_BEST))
-        self._prior = self._posterior = np.einsum("s,r,g,b->rgbs", shifts, *shares)
+        # Flat objects tell little of the give, and a cup of another size need not have the stated one.
+        gives = [list(_GIVES.values()) if size == 1 else [1 / len(_GIVES)] * len(_GIVES) for size in radii]
+        self._prior = np.einsum("s,r,rg,b->rgbs", shifts, [*radii.values()], gives, [*_AT_BEST.values()])
+        self._likelihood = np.zeros_like(self._prior)  # its logarithm
         self._shades = np.full(SHADES, _SOUND)
         self._evidence: deque[_Evidence] = deque(maxlen=_REMEMBERED)
         self._sound: deque[float] = deque(maxlen=_REMEMBERED)  # the trust in each one's colour, by the others
@@ -78,22 +80,26 @@ class CellFitter:
         for _ in range(passes):
             chance = lands[:, None, None] * (otherwise * _single(self._sound))[:, :, :, None] + _FLUKE
             of_outcome = np.abs(_single(~lifted) - chance)
-            self._posterior = softmax(np.log(self._prior) + np.log(of_outcome).sum(axis=-1))
-            expected = np.einsum("rgbs,rsn,rgbn->n", self._posterior, lands, otherwise, optimize=True)
+            self._likelihood = np.log(of_outcome).sum(axis=-1)
+            posterior = softmax(np.log(self._prior) + self._likelihood)
+            expected = np.einsum("rgbs,rsn,rgbn->n", posterior, lands, otherwise, optimize=True)
             self._sound = deque(_soundness(others, lifted, expected), _REMEMBERED)
         self._shades = _soundness(alike, lifted, expected)
         self.fit = CellFit(
-            self._posterior.sum(axis=(0, 1, 2)) @ _SHIFTS,
-            np.array(self._radii[self._posterior.sum(axis=(1, 2, 3)).argmax()], float),
-            np.array(self._posterior.sum(axis=(0, 2, 3)) @ self._gives),
+            posterior.sum(axis=(0, 1, 2)) @ _SHIFTS,
+            np.array(self._radii[posterior.sum(axis=(1, 2, 3)).argmax()], float),
+            np.array(posterior.sum(axis=(0, 2, 3)) @ self._gives),
             np.array(ripple),
             np.minimum(self._shades / 0.8, 1),
         )
         return self.fit
 
-    def information(self, view: View, random: np.random.Generator) -> np.ndarray:
-        """For each cell of a view made with the present fit, about how many nats an attempt would tell."""
-        odds = self._posterior.sum(axis=(1, 2))
+    def information(self, view: View, random: np.random.Generator, belief: float = 1.0) -> np.ndarray:
+        """For each cell of a view made with the present fit, about how many nats an attempt would tell.
+
+        The attempts so far count at the share `belief`.
+        """
+        odds = softmax(np.log(self._prior) + belief * self._likelihood).sum(axis=(1, 2))
         radius, shift = np.unravel_index(random.choice(odds.size, 64, p=odds.ravel()), odds.shape)
         room = room_map(view.heightmap.heights)
         misses = np.round((_SHIFTS[shift] - self.fit.shift)[:, ::-1] / CELL).astype(int)

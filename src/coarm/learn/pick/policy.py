@@ -49,13 +49,18 @@ class PickPolicy:
 
     def judge(self, view: View) -> tuple[np.ndarray, np.ndarray]:
         """For each cell, the chance of a lift, and its Q value."""
+        return self.less_leaks(view, *self.by_shape(view))
+
+    def by_shape(self, view: View) -> tuple[np.ndarray, np.ndarray]:
+        """`judge`, if no colour leaked."""
         chance, score = self._over(view)[:2]
-        if self.settings.height_mask:
-            score *= height_mask(view)
-        if self.fit is not None and len(view.cells):
-            holds = self.fit.holds[shades_at(view.colours, view.cells)]
-            chance, score = chance * holds, score * holds**self.settings.chance_weight
-        return chance, score
+        return chance, score * height_mask(view) if self.settings.height_mask else score
+
+    def less_leaks(self, view: View, chance: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if self.fit is None or not len(view.cells):
+            return chance, score
+        holds = self.fit.holds[shades_at(view.colours, view.cells)]
+        return chance * holds, score * holds**self.settings.chance_weight
 
     def heads(self, view: View) -> Heads:
         return Heads(*self._over(view)[2:])

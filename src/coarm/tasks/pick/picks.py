@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
 from coarm.physics.suction import Cup, Vector
 from coarm.tasks.pick.middles import towards_middles
@@ -59,14 +59,21 @@ class Failures:
 
     def weights(self, view: View) -> Float[np.ndarray, " cells"]:
         """A face that gave no seal is not tried again. A lost grip gets one more try, elsewhere and last."""
+        distances = self._distances(view)
+        barred = np.array([_SAME_SPOT if each.sealed else _SAME_FACE for each in self._known])
+        nearby = (distances < _SAME_FACE).sum(axis=1)
+        return (distances >= barred).all(axis=1) * 0.01**nearby * (nearby < 2)
+
+    def counts(self, view: View) -> Int[np.ndarray, " cells"]:
+        """How often each cell's face has failed."""
+        return (self._distances(view) < _SAME_FACE).sum(axis=1)
+
+    def _distances(self, view: View) -> Float[np.ndarray, "cells failures"]:
         heights, positions = view.heightmap.heights, view.heightmap.positions(*view.cells.T)
         self._known = [each for each in self._known if not has_changed(each.heights, heights[each.around])]
-        weights, nearby = np.ones(len(positions)), np.zeros(len(positions))
-        for failure in self._known:
-            distances = np.linalg.norm(positions - failure.position, axis=1)
-            weights[distances < (_SAME_SPOT if failure.sealed else _SAME_FACE)] = 0
-            nearby += distances < _SAME_FACE
-        return weights * 0.01**nearby * (nearby < 2)
+        return np.linalg.norm(
+            positions[:, None] - np.reshape([it.position for it in self._known], (-1, 3)), axis=-1
+        )
 
 
 def has_changed(before: np.ndarray, after: np.ndarray) -> bool:
