@@ -19,7 +19,7 @@ from coarm.tasks.pick.scenes import SceneSettings
 from coarm.tasks.pick.view import look, survey
 from coarm.training.pick_settings import PickSettings
 from coarm.training.picking import agent_driver
-from coarm.workflows.eval_pick import pick_policy
+from coarm.workflows.pick_policy import pick_policy
 
 CUBES = SceneSettings("cubes")
 EXAM_SEED = 2001

@@ -24,9 +24,11 @@ def jit(function: Callable[..., Any], **options: Any) -> Any:
     )
 
 
-def new_key(seed: Any) -> jax.Array:
-    """Philox compiles and runs faster than JAX's default generator, but XLA cannot spread it over devices."""
-    return jax.random.key(seed, impl="philox4x32" if jax.local_device_count() == 1 else None)
+def new_key(seed: Any, *streams: Any) -> jax.Array:
+    """Each of `streams`, such as an agent and a round, chooses a generator of its own."""
+    # Philox compiles and runs faster than JAX's default generator, but XLA cannot spread it over devices.
+    key = jax.random.key(seed, impl="philox4x32" if jax.local_device_count() == 1 else None)
+    return functools.reduce(jax.random.fold_in, streams, key)
 
 
 def compile_ahead(function: Callable[..., Any], *example: Any) -> Callable[..., Any]:

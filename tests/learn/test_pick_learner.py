@@ -5,7 +5,8 @@ from piles import bench_of, item, standing, view_of
 
 from coarm.compiling import jit
 from coarm.learn.pick.heads import Heads
-from coarm.learn.pick.learner import QLearner, outcome_loss, reward
+from coarm.learn.pick.learner import QLearner
+from coarm.learn.pick.objectives import outcome_loss, reward
 from coarm.learn.pick.policy import height_mask
 from coarm.learn.pick.readings import read_finely, squash
 from coarm.learn.pick.resnet import ResNetPair

@@ -12,7 +12,7 @@ from coarm.cell.reachability import joints_at
 from coarm.control.evaluation import score, standard_episodes
 from coarm.runs import onnx_file
 from coarm.tasks.pick.scenes import Scene, SceneSettings
-from coarm.workflows.eval_pick import pick_policy
+from coarm.workflows.pick_policy import pick_policy
 
 pytestmark = pytest.mark.skipif(not importlib.util.find_spec("jax2onnx"), reason="needs the extra export")
 

@@ -10,8 +10,8 @@ from coarm.cell.reachability import is_clear
 from coarm.control.thesis_loops import Paths
 from coarm.control.thesis_scores import score
 from coarm.learn.protocol import Spaces, Steps
+from coarm.tasks.protocol import weighted
 from coarm.training.reach_presets import PresetSettings
-from coarm.workflows.train_preset import weighted
 
 BENT = np.radians([0, -90, 90, -90, -90, 0])
 SMALL = (

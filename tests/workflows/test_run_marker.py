@@ -5,7 +5,8 @@ import pytest
 from emulated import emulator, write_cell
 
 from coarm.cell.loading import default_cell
-from coarm.control.reacher import Aim, IkReacher
+from coarm.control.aim import Aim
+from coarm.control.reacher import IkReacher
 from coarm.physics.camera import VGA, RayCamera
 from coarm.physics.camera_scene import stand_in_pose
 from coarm.physics.suction import Suction

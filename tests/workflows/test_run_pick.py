@@ -14,7 +14,7 @@ from coarm.physics.camera import VGA, RayCamera
 from coarm.robots.pile_scenery import PileScenery
 from coarm.robots.sim import SimRobot
 from coarm.runs.folder import Run
-from coarm.workflows.eval_pick import pick_policy
+from coarm.workflows.pick_policy import pick_policy
 from coarm.workflows.run_pick import clear
 
 CELL = """

@@ -17,7 +17,7 @@ from coarm.tasks.pick.of_cell import scenes_of
 from coarm.tasks.pick.picks import ranked_picks
 from coarm.training.pick_settings import PickSettings
 from coarm.training.real_journal import Journal
-from coarm.workflows.eval_pick import pick_policy
+from coarm.workflows.pick_policy import pick_policy
 from coarm.workflows.real_cells import stand_in
 
 TRAIN = ("train", "pick", "--json")

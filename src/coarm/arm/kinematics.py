@@ -94,3 +94,9 @@ def nominal_origins(model: Model) -> np.ndarray:
             transform((0, d6, 0), roll=-np.pi / 2),
         ]
     )
+
+
+def tilt_of(axis: Float[Array, "... 3"]) -> Float[Array, "..."]:
+    """Radians between the tool's direction and straight down."""
+    xp = namespace(axis)
+    return xp.arccos(xp.clip(-axis[..., 2], -1, 1))

@@ -50,7 +50,7 @@ def _call(command: str, flags: list[str], as_json: bool) -> int:
     gc.set_threshold(100_000)
     with breaking_silence(f"coarm {command}: starting...", after=_PATIENCE):
         from coarm.cli.flags import parse
-        from coarm.cli.output import to_json
+        from coarm.workflows.result import to_json
 
         call = parse(commands.load(command), f"coarm {command}", flags)
         # Libraries and users' environments print too, and stdout is for the result alone.
@@ -74,7 +74,7 @@ def _keep_compiled_programs() -> None:
 def _fail(message: str, exit_code: int, as_json: bool) -> int:
     print(f"error: {message}", file=sys.stderr)
     if as_json:
-        from coarm.cli.output import to_json
+        from coarm.workflows.result import to_json
 
         print(to_json({"error": message}))
     return exit_code

@@ -39,7 +39,7 @@ class Consensus:
         shares = jnp.asarray(self.shares)[exchange % len(self.shares), agent]
         arrived = sound & (shares > 0)
         if self.lost:
-            key = jax.random.fold_in(jax.random.fold_in(new_key(self.seed ^ 0x5EED), agent), exchange)
+            key = new_key(self.seed ^ 0x5EED, agent, exchange)
             arrived &= jax.random.uniform(key, arrived.shape) >= self.lost
         pick = jax.vmap(jnp.where, (0, 0, None))
         heard = jax.tree.map(lambda theirs, mine: pick(arrived, theirs, mine), heard, own)

@@ -1,14 +1,17 @@
 """The cell's camera, with every check that must pass before the arm moves on what it shows."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from coarm.cell.cell import Cell
 from coarm.errors import CoarmError, InputError
 from coarm.robots.cameras import Camera, live_frames, open_camera
+from coarm.robots.cameras.simulated import SimulatedCamera
 from coarm.robots.protocol import Robot
 from coarm.robots.ur.robot import UrRobot
 from coarm.vision.frame import Frame
@@ -26,6 +29,11 @@ class Lookout:
     pose: CameraPose
     reference: np.ndarray
     """What the camera saw when it was calibrated, with the arm at home."""
+
+    @classmethod
+    def of_stand_in(cls, camera: SimulatedCamera, cell: Cell, pose: CameraPose | None = None) -> "Lookout":
+        """A camera in MuJoCo needs no calibration. `pose` is where it is believed to be."""
+        return cls(camera, cell, pose or camera.pose, camera.capture().require_color())
 
     def look(self, joints: np.ndarray, count: int = 2) -> tuple[list[Frame], np.ndarray]:
         """Fresh frames and `base_from_camera`, with the arm at rest at `joints`.
@@ -91,3 +99,10 @@ def open_lookout(cell: Cell, camera: Camera | str | None = None) -> Iterator[Loo
     pose = read_pose(section.pose)
     with open_camera(source, section.intrinsics, section.depth_unit) as opened:
         yield Lookout(opened, cell, pose, reference)
+
+
+def lookout_for(robot: Robot, cell: Cell, stand_ins: Sequence[Any] = ()) -> AbstractContextManager[Lookout]:
+    """The cell's camera, or that of the scenery which `sim` was given."""
+    if stand_ins:
+        return contextlib.nullcontext(Lookout.of_stand_in(stand_ins[0].camera, cell))
+    return open_lookout(cell, camera_source(cell, robot))

@@ -7,16 +7,16 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from coarm.arm.arrays import Array
-from coarm.arm.spline import DECISION_PERIOD, sample
+from coarm.arm.kinematics import tilt_of
+from coarm.arm.spline import sample
 from coarm.cell.cell import Cell
 from coarm.physics.arms import JOINT_NOISE, Arms, Mismatch, Motion
-from coarm.physics.model import TIMESTEP
+from coarm.physics.model import SERVO_STEPS, TIMESTEP
 from coarm.runs.trace import Trace
 from coarm.tasks.reach.episodes import EPISODE_STEPS, HOLD_STEPS, draw_goals, draw_starts
 
 BATCH = 100  # episodes side by side
 
-SERVO_STEPS = round(DECISION_PERIOD / TIMESTEP)
 
 Decide = Callable[[Array, Array, Array], tuple[Array, Array]]  # a batch of `ReachController.decide`
 
@@ -54,10 +54,17 @@ def standard_episodes(
     """Batch after batch, so that memory does not grow with the count."""
     for first in range(0, count, BATCH):
         random = batch_random(seed, first)
-        size = min(BATCH, count - first)
-        starts = draw_starts(cell, random, size)
-        chosen = draw_goals(cell, random, size) if goals is None else goals[first : first + size]
-        yield play(cell, decide, starts, chosen, random)
+        yield play(
+            cell, decide, *standard_batch(cell, random, first, min(BATCH, count - first), goals), random
+        )
+
+
+def standard_batch(
+    cell: Cell, random: np.random.Generator, first: int, size: int, goals: Float[Array, "count 3"] | None
+) -> tuple[Float[Array, "size 6"], Float[Array, "size 3"]]:
+    """The starts and the goals."""
+    starts = draw_starts(cell, random, size)
+    return starts, draw_goals(cell, random, size) if goals is None else goals[first : first + size]
 
 
 def batch_random(seed: int, first: int) -> np.random.Generator:
@@ -105,7 +112,7 @@ def drive_arms(
 def score(cell: Cell, episodes: Episodes) -> Scores:
     motion, held = episodes.motion, slice(-HOLD_STEPS * SERVO_STEPS, None)
     error = np.linalg.norm(motion.tool_position[:, held] - episodes.goals[:, None], axis=-1)
-    tilt = np.arccos(np.clip(-motion.tool_axis[:, held, 2], -1, 1))
+    tilt = tilt_of(motion.tool_axis[:, held])
     # The commands, because lag hides a flutter that the motors of a real arm would feel.
     resting = cell.kinematics.tool_position(episodes.commanded[:, -1 : -20 * SERVO_STEPS : -SERVO_STEPS])
     return Scores(

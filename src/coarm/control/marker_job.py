@@ -8,9 +8,10 @@ import numpy as np
 
 from coarm.cell.cell import Cell
 from coarm.cell.reachability import why_unreachable
+from coarm.control.aim import Outcome
 from coarm.control.marker_carry import Carry
 from coarm.control.mover import Mover
-from coarm.control.reacher import Outcome, Reacher
+from coarm.control.reacher import Reacher
 
 _LONGEST_SIDESTEP = 0.1
 

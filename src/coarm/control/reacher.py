@@ -2,17 +2,17 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from coarm.arm.arrays import Array
-from coarm.arm.inverse import pose_error
 from coarm.cell.cell import Cell
 from coarm.cell.reachability import describe
 from coarm.compiling import jit
+from coarm.control.aim import Aim, Outcome, as_pose, position_of
 from coarm.control.follower import Follower, compile_for
 from coarm.control.mover import Mover
 from coarm.control.paths import SPACING, joint_line
@@ -23,45 +23,10 @@ from coarm.robots.sim import SimRobot
 from coarm.robots.state import RobotStopped, State
 from coarm.robots.world import World
 from coarm.tasks.reach.episodes import EPISODE_STEPS, HOLD_STEPS, START_SPREAD
-from coarm.tasks.reach.task import TILT_DEG, TOLERANCE
-from coarm.tasks.route.goals import goal_poses, joints_for
+from coarm.tasks.route.goals import joints_for
 
 # The policy is let go once it has held the goal as long as evaluation asks, or sooner if it is well inside.
 _WELL_INSIDE, _SHORT_HOLD = 0.4, 8
-
-
-class Outcome(NamedTuple):
-    """Measured with the arm at rest."""
-
-    goal: np.ndarray
-    reached: bool
-    error_mm: float
-    tilt_deg: float
-    seconds: float
-
-
-class Aim(NamedTuple):
-    tolerance: float = TOLERANCE
-    tilt_deg: float = TILT_DEG
-
-    def judge(self, cell: Cell, joints: np.ndarray, goal: np.ndarray, seconds: float = 0.0) -> Outcome:
-        """For a goal that is a 4x4 pose, the tool's whole rotation from it counts as tilt."""
-        frames = cell.kinematics.frames(joints)
-        position, axis = cell.kinematics.tool(frames)
-        error, tilt = float(np.linalg.norm(position - position_of(goal))), np.arccos(np.clip(-axis[2], -1, 1))
-        if np.ndim(goal) == 2:
-            tilt = np.linalg.norm(pose_error(cell.kinematics, frames, goal)[3:])
-        tilt_deg = float(np.degrees(tilt))
-        reached = error <= self.tolerance and tilt_deg <= self.tilt_deg
-        return Outcome(position_of(goal), reached, 1000 * error, tilt_deg, seconds)
-
-
-def position_of(goal: np.ndarray) -> np.ndarray:
-    return goal[:3, 3] if np.ndim(goal) == 2 else np.asarray(goal, float)
-
-
-def as_pose(cell: Cell, goal: np.ndarray) -> np.ndarray:
-    return goal if np.ndim(goal) == 2 else goal_poses(cell, position_of(goal)[None])[0]
 
 
 class Reacher(Protocol):

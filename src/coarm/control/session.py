@@ -39,6 +39,7 @@ class Session:
         self.robot, self.cell = robot, cell  # the cell has this run's speed limits
         self.rehearsal: Rehearsal | None = None
         self.trace: TraceFile | None = None
+        self.stop_reason: str | None = None
         self._yes, self._step, self._out = yes, step, out
         self._spoke_at = time.monotonic()
         self._checked_at = robot.read().joints
@@ -73,6 +74,17 @@ class Session:
         gc.freeze()  # a full collection over JAX's objects takes longer than a decision may
         self.robot.engage(self.trace.add)
         return Mover(self.robot, self.cell, self._before_move)
+
+    @contextlib.contextmanager
+    def noting_a_stop(self) -> Iterator[None]:
+        """A fault ends the block, and becomes `stop_reason`. Bad input before `start` is raised as usual."""
+        try:
+            yield
+        except CoarmError as stop:
+            if isinstance(stop, InputError) and self.trace is None:
+                raise
+            self.stop_reason = str(stop)
+            self.robot.stop(self.stop_reason)
 
     def close(self) -> None:
         try:

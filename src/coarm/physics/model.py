@@ -5,9 +5,11 @@ import numpy as np
 
 from coarm.arm.models import JOINT_NAMES
 from coarm.arm.shapes import BASE, SELF_PAIRS, Capsule
+from coarm.arm.spline import DECISION_PERIOD
 from coarm.cell.cell import Cell
 
 TIMESTEP = 0.002
+SERVO_STEPS = round(DECISION_PERIOD / TIMESTEP)  # in one decision
 # A motor gives its full torque at this error in radians. UR publishes no gains: this is coarm's guess.
 _FULL_TORQUE_ERROR = 0.003
 # So is the inertia of rotor and gear, in kg m^2 for each N m of torque.

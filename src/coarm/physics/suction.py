@@ -1,6 +1,6 @@
 """A suction cup that can fail: the rim must seal on one surface, and the load must not peel it off."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import mujoco
 import numpy as np
@@ -30,6 +30,10 @@ class Cup:
     stem: float = 0.045  # from the tip to the gripper's body
     body_radius: float = 0.042
     holds_on_contact: bool = False  # the theses' simulated suction, for their presets
+
+    def resized(self, radius: float, give: float) -> "Cup":
+        """At the same vacuum, its force grows with its area."""
+        return replace(self, radius=radius, give=give, force=self.force * (radius / self.radius) ** 2)
 
 
 @dataclass(frozen=True)

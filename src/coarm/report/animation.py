@@ -1,12 +1,11 @@
 """The arm in motion, as an SVG that animates itself with no script."""
 
-import itertools
-
 import numpy as np
 from jaxtyping import Float
 
 from coarm.arm.arrays import Array
 from coarm.cell.cell import Cell
+from coarm.report.boxes import EDGES, corners_of
 
 _WIDTH = 720  # pixels
 _AZIMUTH, _ELEVATION = np.radians([-125, 22])
@@ -26,10 +25,10 @@ def arm_animation(
     """Seen without perspective, a capsule is exactly a line with round ends."""
     collision = cell.limiter.collision
     ends = collision.ends(cell.kinematics.frames(joints))
-    workspace = _corners(cell.workspace.min, cell.workspace.max)
+    workspace = corners_of(cell.workspace.min, cell.workspace.max)
     around = np.concatenate([workspace, ends.reshape(-1, 3)])
     margin = 1.5 * cell.model.radii.base
-    table = _corners(around.min(axis=0) - margin, around.max(axis=0) + margin)[[0, 2, 6, 4]]
+    table = corners_of(around.min(axis=0) - margin, around.max(axis=0) + margin)[[0, 2, 6, 4]]
     table[:, 2] = cell.table.height
 
     def moving(**tracks: np.ndarray) -> str:
@@ -44,7 +43,7 @@ def arm_animation(
         return f"<{tag} {first} {style}>{moving(**tracks)}</{tag}>"
 
     solids = [
-        (np.mean([box.min, box.max], axis=0) @ _TOWARDS_VIEWER, _solid_box(_corners(box.min, box.max)))
+        (np.mean([box.min, box.max], axis=0) @ _TOWARDS_VIEWER, _solid_box(corners_of(box.min, box.max)))
         for box in cell.obstacles
     ]
     for index, (name, radius) in enumerate(zip(collision.names, collision.radii, strict=True)):
@@ -59,21 +58,16 @@ def arm_animation(
     page = np.concatenate([around, table]) @ _TO_PAGE
     low, size = page.min(axis=0) - 700 * margin, np.ptp(page, axis=0) + 1400 * margin
     thin = size[0] / _WIDTH
-    edges = [workspace[[a, b]] for a, b in itertools.combinations(range(8), 2) if (a ^ b).bit_count() == 1]
     goal_x, goal_y = (goals @ _TO_PAGE).T
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" height="{size[1] / thin:.0f}" '
         f'viewBox="{low[0]:.0f} {low[1]:.0f} {size[0]:.0f} {size[1]:.0f}" stroke-linecap="round">'
         + _polygon(table, 'fill="#ece6dc"')
-        + "".join(_polygon(edge, f'stroke="#6ba583" stroke-width="{thin:.1f}"') for edge in edges)
+        + "".join(_polygon(edge, f'stroke="#6ba583" stroke-width="{thin:.1f}"') for edge in workspace[EDGES])
         + "".join(drawn for _, drawn in sorted(solids))
         + shape("circle", f'r="{6 * thin:.0f}" fill="#e0532f"', cx=goal_x, cy=goal_y)
         + "</svg>"
     )
-
-
-def _corners(low: Array, high: Array) -> np.ndarray:
-    return np.array(list(itertools.product(*zip(low, high, strict=True))))
 
 
 def _solid_box(corners: np.ndarray) -> str:

@@ -9,8 +9,8 @@ from matplotlib.patches import Rectangle
 
 from coarm.arm.spline import DECISION_PERIOD
 from coarm.cell.cell import Cell
-from coarm.control.evaluation import SERVO_STEPS, Episodes
-from coarm.physics.model import TIMESTEP
+from coarm.control.evaluation import Episodes
+from coarm.physics.model import SERVO_STEPS, TIMESTEP
 from coarm.report.motion_table import motion_rows
 from coarm.report.page import Part, new_figure
 from coarm.report.reach import animation

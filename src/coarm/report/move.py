@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from scipy.spatial import KDTree
 
 from coarm.arm.kinematics import Kinematics
-from coarm.control.reacher import Outcome
+from coarm.control.aim import Outcome
 from coarm.report.page import Part, new_figure, write_page
 
 _BYTES_READ = 10_000_000  # of a longer trace, every so many rows are read

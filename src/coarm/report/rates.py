@@ -1,6 +1,8 @@
-"""A measured rate, and how sure it is."""
+"""Measured rates and errors, and how sure they are."""
 
 import math
+
+import numpy as np
 
 _Z = 1.959964  # for 95%
 
@@ -15,3 +17,7 @@ def confidence_interval(successes: int, trials: int) -> tuple[float, float]:
 def percent(rate: float) -> str:
     """Rounded down, so that a miss never shows as 100%."""
     return f"{math.floor(rate * 1000 + 1e-9) / 10:.1f}%"
+
+
+def spread(values: np.ndarray) -> dict[str, float]:
+    return dict(zip(("median", "p99", "max"), np.percentile(values, [50, 99, 100]).tolist(), strict=True))

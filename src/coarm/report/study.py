@@ -1,6 +1,5 @@
 """A study's report, its plots and its CSV files."""
 
-import io
 import itertools
 import re
 from collections.abc import Mapping, Sequence
@@ -10,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from coarm.drawing import png
 from coarm.files import write_whole
 from coarm.report.curves import draw_curves, panels
 from coarm.report.page import Part, plain, write_page
@@ -53,8 +53,7 @@ def write_study(
                 "The median, in a band from the least to the most." if plot.curves else "A dot for each seed."
             )
             parts.append(Part(plot.title, text, figure))
-            figure.savefig(png := io.BytesIO(), format="png")
-            write_whole(folder / f"plot-{number}.png", png.getvalue())
+            write_whole(folder / f"plot-{number}.png", png(figure))
     write_page(folder / "report.html", study.title, f"{study.about.strip()}\n\n{summary}".strip(), parts)
 
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from coarm.arm.spline import DECISION_PERIOD, sample
-from coarm.physics.model import TIMESTEP
+from coarm.arm.spline import sample
+from coarm.physics.model import SERVO_STEPS, TIMESTEP
 from coarm.robots.protocol import Gripper, Plan, Recorder, Steps, advanced, is_at_rest
 from coarm.robots.state import Identity, RobotStopped, State
 from coarm.robots.world import World
 
-_STEP_TIMES = np.arange(round(DECISION_PERIOD / TIMESTEP)) * TIMESTEP
+_STEP_TIMES = np.arange(SERVO_STEPS) * TIMESTEP
 
 
 class SimGripper:

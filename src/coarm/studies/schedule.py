@@ -32,7 +32,11 @@ def run_jobs(jobs: Sequence[Job], workers: Workers) -> dict[Path, str]:
     known = [job.seconds for job in jobs if job.seconds]
     expected = {job.folder: job.seconds or (sum(known) / len(known) if known else 1.0) for job in jobs}
     side_by_side, total = min(workers.count, len(jobs)), sum(expected.values())
-    lasting = f"about {about(total / side_by_side)}" if known else "how long will show after the first"
+    lasting = (
+        f"about {about(total / min(side_by_side, workers.cores))}"
+        if known
+        else "how long will show after the first"
+    )
     say(f"{len(jobs):,} runs to do, {side_by_side} at a time: {lasting}.")
 
     waiting, unfinished = list(jobs), set(expected)

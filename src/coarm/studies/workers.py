@@ -24,6 +24,9 @@ class Workers(Protocol):
     @property
     def count(self) -> int: ...
 
+    @property
+    def cores(self) -> int: ...
+
     def submit(self, work: Callable[..., Any], *arguments: Any) -> Future:
         """For at most `count` pieces of work at a time."""
 
@@ -50,7 +53,7 @@ class _Local:
     """A pool of one for each worker, since a process that is killed breaks its whole pool."""
 
     def __init__(self, count: int, scratch: Path) -> None:
-        self.count = count
+        self.count, self.cores = count, loky.cpu_count()
         self._slots: list[tuple[loky.ProcessPoolExecutor, Future]] = []
         self._environment = _ONE_THREAD | {"TMPDIR": str(scratch)}
         if "JAX_COMPILATION_CACHE_DIR" not in os.environ:  # seeds share their compiled programs
@@ -75,7 +78,8 @@ class _Local:
 
 class _OnRay:
     def __init__(self, ray: Any) -> None:
-        self._ray, self.count = ray, max(int(ray.cluster_resources().get("CPU", 1)), 1)
+        self._ray = ray
+        self.count = self.cores = max(int(ray.cluster_resources().get("CPU", 1)), 1)
         self._remote = ray.remote(num_cpus=1, max_retries=1, runtime_env={"env_vars": _ONE_THREAD})(_call)
 
     def submit(self, work: Callable[..., Any], *arguments: Any) -> Future:

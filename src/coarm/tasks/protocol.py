@@ -1,11 +1,12 @@
 """What the compiled loop needs of a task. Each method is a pure JAX function of one arm's state."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from jaxtyping import PyTree
 
 from coarm.arm.arrays import Array
+from coarm.errors import unknown_name
 
 
 class Verdict(NamedTuple):
@@ -54,3 +55,15 @@ class GoalTask(Task, Protocol):
 
     def relabel(self, state: PyTree, later: PyTree) -> PyTree:
         """The state, as if its goal had been what `later` achieved."""
+
+
+def weighted(
+    known: dict[str, Reward], weights: Mapping[str, float], own: Mapping[str, Reward]
+) -> dict[str, Reward]:
+    """A task's terms and the user's own, with the weights that the settings state."""
+    terms = known | {name: term if isinstance(term, Reward) else Reward(term) for name, term in own.items()}
+    for name, weight in weights.items():
+        if name not in terms:
+            raise unknown_name("reward term", name, terms)
+        terms[name] = terms[name]._replace(weight=weight)
+    return terms

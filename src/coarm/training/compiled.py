@@ -108,7 +108,7 @@ class CompiledDriver:
         around: Surroundings,
     ) -> tuple[LearnerState, Surroundings]:
         task = eqx.combine(arrays, self._task_form)
-        key = jax.random.fold_in(jax.random.fold_in(new_key(seed), agent), number)
+        key = new_key(seed, agent, number)
         if isinstance(self.learner, ModelLearner):
             return model_round(task, self.learner, state, around, key)
         return experience_round(task, self.learner, self.settings.hindsight, state, around, key)
@@ -126,7 +126,7 @@ class CompiledDriver:
         )
 
     def _trial(self, arrays: PyTree, weights: PyTree, seed: Array) -> dict[str, Array]:
-        key = jax.random.fold_in(new_key(seed), _CHECK_STREAM)
+        key = new_key(seed, _CHECK_STREAM)
         exam = eqx.combine(arrays, self._exam_form)
         return trial(exam, self.learner.policy(weights), key, self.settings.check_episodes)
 

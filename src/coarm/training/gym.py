@@ -22,14 +22,11 @@ class Programs:
     """A learner's functions, compiled once for all the agents of a run. A stream is a seed and an agent."""
 
     def __init__(self, learner: Learner) -> None:
-        def key(stream: Array, number: Array) -> Array:
-            return jax.random.fold_in(jax.random.fold_in(new_key(stream[0]), stream[1]), number)
-
         def act(state: LearnerState, observations: Array, stream: Array, number: Array) -> Array:
-            return learner.act(state, observations, key(stream, 2 * number))
+            return learner.act(state, observations, new_key(*stream, 2 * number))
 
         def update(state: LearnerState, steps: Steps, stream: Array, number: Array) -> LearnerState:
-            return learner.update(state, steps, key(stream, 2 * number + 1))
+            return learner.update(state, steps, new_key(*stream, 2 * number + 1))
 
         self.learner, self.act, self.update = learner, jit(act), jit(update, donate_argnums=0)
         self.greedy = jit(lambda weights, observations: learner.policy(weights)(observations))

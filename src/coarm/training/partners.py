@@ -35,10 +35,7 @@ class Partner:
 
     def _simulate(self, fit: CellFit) -> None:
         """The camera's shift and the colours that leak stay with the real agent, which corrects for them."""
-        stated, radius = self._scenes.cup, float(fit.cup_radius)
-        cup = replace(
-            stated, radius=radius, give=float(fit.give), force=stated.force * (radius / stated.radius) ** 2
-        )
+        cup = self._scenes.cup.resized(float(fit.cup_radius), float(fit.give))
         scenes = replace(self._scenes, cup=cup, camera=replace(self._scenes.camera, ripple=float(fit.ripple)))
         self._driver.learner = self._learner.with_fit(fit)
         self._driver.practice.change_to(scenes, replace(self._learner.policy_of(None, fit).eye, shift=(0, 0)))

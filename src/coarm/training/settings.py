@@ -13,6 +13,7 @@ from coarm.learn.sac import SAC
 from coarm.tasks.reach.task import TILT_DEG, TILTS_DEG, TOLERANCE, TOLERANCES
 
 LEARNERS: dict[str, Any] = {"apg": APG, "sac": SAC, "ddpg": DDPG}
+SET_BY_THE_COMMAND = {"seed", "own_code", "on_ray"}  # so a study or a search does not state them
 
 
 def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

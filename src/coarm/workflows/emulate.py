@@ -12,7 +12,7 @@ import numpy as np
 
 from coarm.cell.cell import Cell
 from coarm.cell.loading import choose_cell
-from coarm.errors import InputError, require_range
+from coarm.errors import InputError, require_range, require_seed
 from coarm.progress import say
 from coarm.robots.cameras.scenery import CameraScenery, Marked
 from coarm.robots.cameras.served import EMULATOR_PORT, serve_camera
@@ -96,7 +96,7 @@ def emulate(
         raise InputError(
             "--objects brings its own camera: it goes with --calibration, not --camera, --marker or --board."
         )
-    require_range("--seed", seed, 0, 2**31 - 1)
+    require_seed(seed)
     if pile := objects and PileScenery.heap(chosen, objects, seed, chosen.robot.places):
         scenery.append(pile)
     world = World(chosen, scenery=scenery, delay=delay_ms / 1000, lag=lag_ms / 1000)

@@ -4,34 +4,25 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-import jax
-import numpy as np
-
-from coarm.cell.cell import Cell
 from coarm.cell.loading import choose_cell
 from coarm.compiling import in_background
 from coarm.errors import InputError, require_range
 from coarm.files import require_new
-from coarm.learn.pick.fit import CellFit
 from coarm.learn.pick.policy import PickPolicy
-from coarm.learn.pick.rim_learner import learner_of
 from coarm.physics.camera_scene import SENSOR
 from coarm.physics.items import ObjectSet
 from coarm.physics.pile import Layout
 from coarm.progress import progress_bar, say
 from coarm.report.rates import percent
 from coarm.runs.folder import Run
-from coarm.runs.tensors import fill_tree, load_arrays
 from coarm.tasks.pick.baselines import GeometricRule, at_random
-from coarm.tasks.pick.of_cell import cup_of, scenes_of
+from coarm.tasks.pick.of_cell import scenes_of
 from coarm.tasks.pick.play import Exam, Rates, by_oracle, by_score
 from coarm.training.pick_settings import PickSettings
-from coarm.training.real_session import FIT_FILE
-from coarm.vision.pose_file import read_pose
+from coarm.workflows.pick_policy import pick_policy
 from coarm.workflows.result import Result
 
 Camera = Literal["standard", "other"]
-Where = Literal["real", "stand-in", "sim"]
 
 ATTEMPTS, MAX_ATTEMPTS = 500, 100_000
 _RANDOM_ATTEMPTS = 60  # it fails so often that it gets through many scenes
@@ -62,35 +53,6 @@ def rate_table(evaluation: PickEvaluation) -> list[tuple[str, ...]]:
 
 def _line(name: str, *cells: str) -> str:
     return f"  {name:<10}" + "".join(f"{cell:>10}" for cell in cells)
-
-
-def pick_policy(run: Run, cell: Cell | None = None, where: Where = "real") -> PickPolicy:
-    """The run's policy. It knows one cup, which another `cell` must have too.
-
-    What it has fitted to a real cell or to a stand-in holds only `where` that was.
-    """
-    run.require_kind("pick")
-    trained = run.cell()
-    if cell is not None and cell.pick.cup_diameter != trained.pick.cup_diameter:
-        raise InputError(
-            f"{run.path}: was trained for a cup of {trained.pick.cup_diameter:g} m, and the cell's "
-            f"pick.cup_diameter is {cell.pick.cup_diameter:g}. Train again with --cell."
-        )
-    settings = run.settings(PickSettings)
-    learner = learner_of(settings.learner.model_copy(update={"pretrained": False}), cup_of(trained).radius)
-    weights, fit, real = jax.device_put(run.policy(like=learner.network.init(0))), None, settings.real
-    if real and real.fit and where == ("stand-in" if real.is_stand_in else "real"):
-        fit = fill_tree(CellFit.nominal(0, 0), load_arrays(run.path / FIT_FILE)[0], run.path / FIT_FILE)
-        if where == "real" and not (cell and _same_pose(cell.camera.pose, trained.camera.pose)):
-            say("This is not the camera.pose that the run learned with, so its fitted shift is left out.")
-            fit = fit._replace(shift=np.zeros(2))
-    return learner.policy_of(weights, fit)
-
-
-def _same_pose(first: Path | None, second: Path | None) -> bool:
-    return bool(
-        first and second and np.allclose(read_pose(first).matrix, read_pose(second).matrix, atol=1e-5)
-    )
 
 
 def baseline_rates(exam: Exam, attempts: int, seed: int) -> dict[str, Rates]:

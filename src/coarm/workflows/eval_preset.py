@@ -15,7 +15,7 @@ from coarm.documents import read_toml
 from coarm.errors import InputError, unknown_name
 from coarm.files import require_new
 from coarm.progress import progress_bar
-from coarm.report.rates import confidence_interval, percent
+from coarm.report.rates import confidence_interval, percent, spread
 from coarm.runs.folder import Run
 from coarm.tasks.reach.episodes import draw_goals
 from coarm.training.reach_presets import PresetSettings
@@ -100,7 +100,6 @@ def eval_preset(
 
     scores = ThesisScores(*map(np.concatenate, zip(*batches, strict=True)))
     successes = int(scores.succeeded.sum())
-    spread = np.percentile(1000 * scores.error, [50, 99, 100]).tolist()
     result = PresetEvaluation(
         arm=present.arm_name,
         preset=settings.preset,
@@ -108,7 +107,7 @@ def eval_preset(
         episodes=count,
         success_rate=successes / count,
         confidence_interval=confidence_interval(successes, count),
-        error_mm=dict(zip(("median", "p99", "max"), spread, strict=True)),
+        error_mm=spread(1000 * scores.error),
         model_error_mm=float(np.median(1000 * scores.model_error)),
         collisions=int(scores.contact.sum()),
         goals_in_100_s=float(100 * successes / (scores.end.sum() * task.PERIOD)),

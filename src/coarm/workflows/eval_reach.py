@@ -17,7 +17,7 @@ from coarm.control.evaluation import BATCH, Decide, Episodes, Scores, score, sta
 from coarm.control.reach import ReachController
 from coarm.files import writing_whole
 from coarm.progress import progress_bar
-from coarm.report.rates import confidence_interval, percent
+from coarm.report.rates import confidence_interval, percent, spread
 from coarm.runs.trace import HEADER, trace_rows
 from coarm.workflows.result import Result
 
@@ -124,7 +124,3 @@ def summarise(cell: Cell, scores: Scores, tolerance: float, tilt_deg: float) -> 
         collisions=int(scores.contact.sum()),
         guard_rate=float(scores.guard_rate.mean()),
     )
-
-
-def spread(values: np.ndarray) -> dict[str, float]:
-    return dict(zip(("median", "p99", "max"), np.percentile(values, [50, 99, 100]).tolist(), strict=True))

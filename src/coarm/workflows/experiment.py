@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import pydantic_core
 import tomlkit
 
 from coarm.runs.folder import Metrics, Run
@@ -19,7 +18,7 @@ from coarm.studies.outcome import Outcome
 from coarm.tasks.pick.play import Rates
 from coarm.workflows.eval import eval
 from coarm.workflows.eval_pick import eval_pick
-from coarm.workflows.result import Result
+from coarm.workflows.result import Result, to_json
 from coarm.workflows.train_gym import train_gym
 from coarm.workflows.train_pick import train_pick
 from coarm.workflows.train_reach import train_reach
@@ -74,6 +73,5 @@ class Experiment:
 
 
 def _plain(result: Result) -> Any:
-    text = pydantic_core.to_json(result, inf_nan_mode="null", fallback=lambda array: array.tolist())
     counted = {"counted_success_rate": result.counted_success_rate} if isinstance(result, Rates) else {}
-    return json.loads(text) | counted
+    return json.loads(to_json(result)) | counted

@@ -10,7 +10,7 @@ from coarm.tasks.pick.of_cell import scenes_of, zone_of
 from coarm.tasks.pick.play import Exam
 from coarm.tasks.pick.sight import Sight, sight_of
 from coarm.tasks.pick.view import CANDIDATES, CELL
-from coarm.workflows.eval_pick import pick_policy
+from coarm.workflows.pick_policy import pick_policy
 
 _SCENES = 8
 _INPUTS = {

@@ -9,10 +9,10 @@ from coarm.arm.timing import SEVERE_JERK
 from coarm.cell.cell import Cell
 from coarm.control.motion.scores import Judged
 from coarm.report.motion_table import motion_rows
-from coarm.report.rates import percent
+from coarm.report.rates import percent, spread
 from coarm.report.text import text_table
 from coarm.tasks.route.goals import Poses
-from coarm.workflows.eval_reach import ReachEvaluation, spread, summarise
+from coarm.workflows.eval_reach import ReachEvaluation, summarise
 
 POLICY = "policy"
 

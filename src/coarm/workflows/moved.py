@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from coarm.control.aim import Outcome
 from coarm.control.paths import PathBlocked, Stalled
-from coarm.control.reacher import Outcome
 from coarm.control.session import Session
 from coarm.errors import CoarmError, InputError
 from coarm.workflows.result import Result

@@ -20,7 +20,7 @@ from coarm.vision.image_files import read_frame
 from coarm.vision.pose_file import CameraPose, read_pose, rigid_pose
 from coarm.vision.poses import transform
 from coarm.vision.table import check_view, find_table
-from coarm.workflows.eval_pick import pick_policy
+from coarm.workflows.pick_policy import pick_policy
 
 _MOST_CELLS = 60_000
 

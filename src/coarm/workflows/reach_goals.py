@@ -1,5 +1,6 @@
 """Goals as users give them, checked against the cell."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -32,3 +33,39 @@ def poses_of(cell: Cell, rows: np.ndarray, source: str, can_orient: bool) -> Pos
         )
     require_goals(cell, rows[:, :3], source)
     return goal_poses(cell, rows[:, :3])
+
+
+MAX_GOALS = 1000
+
+
+def goal_rows(
+    given: Sequence, file: Path | None, direction: Sequence | None, turn_deg: float | None, may_be_none: bool
+) -> np.ndarray:
+    """As `read_goals` gives them."""
+    try:
+        points = np.array(given, float, ndmin=2) if len(given) else np.empty((0, 3))
+    except ValueError:
+        points = np.empty(0)
+    if points.shape[1:] != (3,):
+        raise InputError("--goal takes three numbers: X Y Z.")
+    if file is not None and len(points):
+        raise InputError("give --goal or --goals, not both.")
+    rows = np.pad(points, ((0, 0), (0, 4)), constant_values=np.nan) if file is None else read_goals(file)
+    if len(rows) > MAX_GOALS:
+        raise InputError(f"there are {len(rows):,} goals, and one run takes {MAX_GOALS:,} at most.")
+    if not (len(rows) or may_be_none):
+        raise InputError("say where to go: --goal X Y Z, --goals CSV, --marker ID or --home.")
+    for flag, value, columns in (
+        ("--direction", direction, rows[:, 3:6]),
+        ("--turn-deg", turn_deg, rows[:, 6:]),
+    ):
+        if value is None:
+            continue
+        if np.size(value) != columns.shape[1] or not np.isfinite(value).all():
+            raise InputError(
+                f"{flag} takes {'three finite numbers' if columns.shape[1] > 1 else 'a finite number'}."
+            )
+        if not np.isnan(columns).all():
+            raise InputError(f"{file} has columns for that already. Leave out {flag}.")
+        columns[:] = value
+    return rows

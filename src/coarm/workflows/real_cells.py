@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from coarm.cell.cell import Cell
-from coarm.control.camera_lookout import Lookout, camera_source, open_lookout
+from coarm.control.camera_lookout import Lookout, lookout_for
 from coarm.control.mover import Mover
 from coarm.control.pick_places import Places, places_of
 from coarm.control.pick_trials import ArmCell
@@ -20,12 +20,12 @@ from coarm.robots.sim import SimRobot
 from coarm.robots.stand_in import StandIn
 from coarm.robots.world import World
 from coarm.tasks.pick.bench_cell import BenchCell
-from coarm.tasks.pick.of_cell import cup_of, scenes_of
+from coarm.tasks.pick.of_cell import cup_of, require_suction, scenes_of, with_a_tool
 from coarm.tasks.pick.real import RealCell
 from coarm.tasks.pick.scenes import SceneSettings
 from coarm.training.pick_settings import PickSettings
 from coarm.training.real_settings import RealSettings
-from coarm.workflows.run_pick import rehearse, require_suction
+from coarm.workflows.run_pick import rehearse
 
 _STAND_IN_TALLEST = 0.26  # a heap of its larger cubes can be this high
 
@@ -62,10 +62,10 @@ def real_cell(
 
 def stand_in(cell: Cell, truth: SceneSettings, places: Places | None, random: np.random.Generator) -> ArmCell:
     pick = {"size": truth.zone.size, "tallest": max(cell.pick.tallest, _STAND_IN_TALLEST)}
-    cell = cell.changed(pick=pick, tool={"kind": "epick"} if cell.tool.kind == "none" else {})
+    cell = with_a_tool(cell).changed(pick=pick)
     scenery = StandIn(cell, truth, places.points if places else {}, random)
     robot = SimRobot(World(cell, scenery=[scenery]))
-    lookout = Lookout(scenery.camera, cell, scenery.stated_pose, scenery.camera.capture().require_color())
+    lookout = Lookout.of_stand_in(scenery.camera, cell, scenery.stated_pose)
     robot.engage(lambda _: None)
     return ArmCell(PickJob(cell, lookout, places), Mover(robot, cell), places, scenery.refill, random)
 
@@ -79,7 +79,7 @@ def _connected(real: RealSettings, cell: Cell, options: dict[str, Any]) -> Itera
     require_suction(cell)
     with (
         open_session(real.address, cell, **options) as session,
-        open_lookout(session.cell, camera_source(session.cell, session.robot)) as lookout,
+        lookout_for(session.robot, session.cell) as lookout,
     ):
         lookout.look(session.robot.read().joints)[0][-1].require_depth()
         yield session, lookout

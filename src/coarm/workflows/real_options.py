@@ -7,7 +7,7 @@ from coarm.errors import InputError
 from coarm.runs.folder import Run
 from coarm.training.pick_settings import PickSettings
 from coarm.training.real_start import FILE
-from coarm.workflows.eval_pick import pick_policy
+from coarm.workflows.pick_policy import pick_policy
 from coarm.workflows.training import Training
 
 

@@ -17,17 +17,17 @@ from coarm.documents import validated
 from coarm.errors import InputError
 from coarm.studies.code import OwnCode
 from coarm.studies.definition import Kind, Recipe
+from coarm.tasks.protocol import weighted
 from coarm.tasks.reach.rewards import REWARDS
 from coarm.tasks.route.rewards import REWARDS as ROUTE_REWARDS
 from coarm.training.pick_settings import PickSettings
 from coarm.training.reach_presets import PresetSettings
 from coarm.training.route_settings import RouteSettings
-from coarm.training.settings import GymSettings, ReachSettings, RunSettings, TaskSettings
+from coarm.training.settings import SET_BY_THE_COMMAND, GymSettings, ReachSettings, RunSettings, TaskSettings
 from coarm.workflows.eval import eval
 from coarm.workflows.eval_pick import eval_pick
 from coarm.workflows.experiment import TRAIN, Experiment
 from coarm.workflows.train_gym import trusted
-from coarm.workflows.train_preset import weighted
 
 _SHAPES: dict[str, type[RunSettings]] = {"pick": PickSettings, "gym": GymSettings, "task": TaskSettings}
 _NOT_FROM_A_FILE = ("run", "trace", "report", "goals", "like", "env", "baselines")
@@ -36,7 +36,7 @@ _NOT_FROM_A_FILE = ("run", "trace", "report", "goals", "like", "env", "baselines
 def checked_settings(train: Kind, settings: dict[str, Any], own_terms: Mapping[str, Any], source: str) -> Any:
     reach = RouteSettings if settings.keys() & {"anywhere", "moving"} else ReachSettings
     shape = _SHAPES.get(train, PresetSettings if "preset" in settings else reach)
-    if fixed := settings.keys() & {"seed", "own_code", "on_ray"}:
+    if fixed := settings.keys() & SET_BY_THE_COMMAND:
         raise InputError(f"{source}: {min(fixed)} is set by the command. Leave it out.")
     checked = validated(shape, settings, source)
     try:

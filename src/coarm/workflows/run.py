@@ -1,29 +1,23 @@
 """`coarm run`."""
 
 import functools
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-import numpy as np
-
 from coarm.cell.cell import Cell
 from coarm.cell.loading import load_cell
-from coarm.cell.reachability import describe
+from coarm.control.aim import Aim
 from coarm.control.motion.route_reacher import RouteReacher
-from coarm.control.mover import Mover
-from coarm.control.reacher import Aim, IkReacher, Outcome, PolicyReacher, Reacher, require_same_arm
-from coarm.control.session import Session, open_session
-from coarm.errors import CoarmError, InputError
+from coarm.control.reacher import IkReacher, PolicyReacher, Reacher, require_same_arm
+from coarm.errors import InputError
 from coarm.runs.folder import Run
-from coarm.workflows.moved import conclude, rehearsing
-from coarm.workflows.reach_goals import poses_of, read_goals
+from coarm.workflows.reach_goals import goal_rows, poses_of
 from coarm.workflows.result import Result
+from coarm.workflows.run_goals import run_goals
 
 if TYPE_CHECKING:
     from coarm.workflows.reach_policy import ReachPolicy
 
-MAX_GOALS = 1000
 ABOVE = 0.06
 
 
@@ -91,6 +85,7 @@ def run(
     if oriented and not (len(goal) or goals):
         raise InputError("--direction and --turn-deg go with --goal or --goals.")
     present = trained.cell() if cell is None else load_cell(cell)
+    options = {"speed": speed, "yes": yes, "step": step, "out": out}
     if trained.kind == "pick":
         from coarm.workflows.run_pick import run_pick
 
@@ -98,9 +93,7 @@ def run(
             raise InputError(
                 f"{run}: is a pick run. Leave out goals, --marker, --grip, --twin, --ik and --home."
             )
-        return run_pick(
-            trained, present, robot, place, objects, seed, speed=speed, yes=yes, step=step, out=out
-        )
+        return run_pick(trained, present, robot, place, objects, seed, **options)
     if objects is not None or seed is not None:
         raise InputError(f"--objects and --seed go with a pick run, and {run} is a {trained.kind} run.")
     require_same_arm(trained.cell(), present)
@@ -111,34 +104,20 @@ def run(
     policy = ReachPolicy.open(trained, present)
     if twin and policy.is_routed:
         raise InputError("leave out --twin: a route is planned whole, so the twin would command the same.")
+    reacher_for = functools.partial(choose_reacher, policy, twin=twin, ik=ik)
     if marker is not None and not (len(goal) or goals):
         from coarm.workflows.run_follow import run_follow
         from coarm.workflows.run_marker import run_marker
 
-        options = {"speed": speed, "yes": yes, "step": step, "out": out}
         if follow:
             return run_follow(marker, policy, robot, above, seconds, ik, **options)
-        reacher_for = functools.partial(choose_reacher, policy, twin=twin, ik=ik)
         above = ABOVE if above is None else above
         return run_marker(marker, present, reacher_for, robot, above, grip, place, **options)
     if marker is not None or grip or place is not None:
         raise InputError("give --marker or goals, not both. --grip and --place go with --marker.")
-    rows = _goal_rows(goal, goals, direction, turn_deg, may_be_none=home)
+    rows = goal_rows(goal, goals, direction, turn_deg, may_be_none=home)
     points = poses_of(present, rows, str(goals or "--goal"), policy.is_routed or ik) if len(rows) else rows
-
-    outcomes: list[Outcome] = []
-    stop_reason = None
-    with open_session(robot, present, speed=speed, yes=yes, step=step, out=out) as session:
-        try:
-            reacher = choose_reacher(policy, session.cell, twin=twin, ik=ik)
-            intent = _rehearse(session, reacher, points, home)
-            _visit(session.start(intent), reacher, points, home, outcomes)
-        except InputError:
-            raise
-        except CoarmError as stop:
-            stop_reason = str(stop)
-            session.robot.stop(stop_reason)
-    return conclude(session, outcomes, stop_reason)
+    return run_goals(points, home, present, reacher_for, robot, **options)
 
 
 def choose_reacher(policy: "ReachPolicy", cell: Cell, twin: bool = False, ik: bool = False) -> Reacher:
@@ -148,64 +127,3 @@ def choose_reacher(policy: "ReachPolicy", cell: Cell, twin: bool = False, ik: bo
     if policy.is_routed:
         return RouteReacher(policy.in_cell(cell).router(), aim)
     return PolicyReacher(policy.network, policy.trained, cell, aim, twin)
-
-
-def _goal_rows(
-    given: Sequence, file: Path | None, direction: Sequence | None, turn_deg: float | None, may_be_none: bool
-) -> np.ndarray:
-    """As `read_goals` gives them."""
-    try:
-        points = np.array(given, float, ndmin=2) if len(given) else np.empty((0, 3))
-    except ValueError:
-        points = np.empty(0)
-    if points.shape[1:] != (3,):
-        raise InputError("--goal takes three numbers: X Y Z.")
-    if file is not None and len(points):
-        raise InputError("give --goal or --goals, not both.")
-    rows = np.pad(points, ((0, 0), (0, 4)), constant_values=np.nan) if file is None else read_goals(file)
-    if len(rows) > MAX_GOALS:
-        raise InputError(f"there are {len(rows):,} goals, and one run takes {MAX_GOALS:,} at most.")
-    if not (len(rows) or may_be_none):
-        raise InputError("say where to go: --goal X Y Z, --goals CSV, --marker ID or --home.")
-    for flag, value, columns in (
-        ("--direction", direction, rows[:, 3:6]),
-        ("--turn-deg", turn_deg, rows[:, 6:]),
-    ):
-        if value is None:
-            continue
-        if np.size(value) != columns.shape[1] or not np.isfinite(value).all():
-            raise InputError(
-                f"{flag} takes {'three finite numbers' if columns.shape[1] > 1 else 'a finite number'}."
-            )
-        if not np.isnan(columns).all():
-            raise InputError(f"{file} has columns for that already. Leave out {flag}.")
-        columns[:] = value
-    return rows
-
-
-def _visit(mover: Mover, reacher: Reacher, goals: np.ndarray, home: bool, outcomes: list[Outcome]) -> None:
-    for index, goal in enumerate(goals):
-        if index and not reacher.starts_anywhere:
-            reacher.go_home(mover)
-        outcomes.append(reacher.reach(mover, goal))
-    if home:
-        reacher.go_home(mover)
-
-
-def _rehearse(session: Session, reacher: Reacher, goals: np.ndarray, home: bool) -> str:
-    """What the arm will do, in words."""
-    outcomes: list[Outcome] = []
-    with rehearsing("Jog the arm nearer home."):
-        session.rehearse(lambda mover: _visit(mover, reacher, goals, home, outcomes))
-    missed = [outcome for outcome in outcomes if not outcome.reached]
-    if missed and session.robot.identity.real:
-        raise CoarmError(
-            f"nothing has moved, since the twin ended {missed[0].error_mm:.1f} mm and "
-            f"{missed[0].tilt_deg:.1f} degrees from the goal {describe(missed[0].goal)}. "
-            "Train for this cell, or use --ik."
-        )
-    assert session.rehearsal is not None
-    names = [move.name for move in session.rehearsal.moves]
-    listed = names if len(names) <= 8 else [*names[:7], f"make {len(names) - 7} more moves"]
-    seconds = session.rehearsal.seconds
-    return f"{', then '.join(listed)}.\nIn the twin that took {seconds:.0f} s, with no contact."

@@ -7,22 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from coarm.control.camera_lookout import Lookout
+from coarm.control.aim import Aim
+from coarm.control.camera_lookout import Lookout, lookout_for
 from coarm.control.marker_follow import Following
 from coarm.control.marker_sighting import marker_position
 from coarm.control.marker_watch import MarkerWatch
 from coarm.control.motion.route_reacher import RouteReacher
 from coarm.control.motion.tracking import LEARNED_GAIN, Steering, Tracker, tuned_baseline
 from coarm.control.mover import Mover
-from coarm.control.reacher import Aim
 from coarm.control.session import Session, open_session
-from coarm.errors import CoarmError, InputError, require_range
+from coarm.errors import InputError, require_range
 from coarm.robots.cameras.protocol import next_frame
 from coarm.robots.cameras.scenery import CameraScenery, conveyed_marker
 from coarm.robots.connect import SIM
 from coarm.workflows.moved import Moved, conclude, rehearsing
 from coarm.workflows.reach_policy import ReachPolicy
-from coarm.workflows.run_marker import session_lookout
 
 ABOVE = 0.25  # lower, and the arm hides the marker from most cameras
 SECONDS = 20.0
@@ -70,28 +69,26 @@ def run_follow(
     steering = tuned_baseline() if ik else Steering(policy.predictor(), LEARNED_GAIN)
     is_sim = (robot or cell.robot.address) == SIM
     stand_ins = [CameraScenery(cell, [conveyed_marker(cell, marker)])] if is_sim else []
-    following = fault = None
-    with open_session(robot, cell, scenery=stand_ins, **session_options) as session:
-        try:
-            with session_lookout(session, stand_ins) as lookout:
-                router = None if ik else policy.in_cell(session.cell).router()
-                following = _prepare(
-                    session, lookout, marker, Tracker(session.cell, steering, router), above, seconds
-                )
-                go_home = RouteReacher(router, Aim()).go_home if router else Mover.go_home
-                with rehearsing():
-                    session.rehearse(go_home)
-                mover = session.start(
-                    f"go home, then for up to {seconds:g} s follow marker {marker} from {above:g} m above.\n"
-                    "It sets off without warning when the marker comes into the workspace."
-                )
-                go_home(mover)
-                _follow(session, lookout, mover, following, marker)
-                fault = following.fault
-        except CoarmError as stop:
-            if isinstance(stop, InputError) and session.trace is None:
-                raise
-            session.robot.stop(fault := str(stop))
+    following = None
+    with (
+        open_session(robot, cell, scenery=stand_ins, **session_options) as session,
+        session.noting_a_stop(),
+        lookout_for(session.robot, session.cell, stand_ins) as lookout,
+    ):
+        router = None if ik else policy.in_cell(session.cell).router()
+        following = _prepare(
+            session, lookout, marker, Tracker(session.cell, steering, router), above, seconds
+        )
+        go_home = RouteReacher(router, Aim()).go_home if router else Mover.go_home
+        with rehearsing():
+            session.rehearse(go_home)
+        mover = session.start(
+            f"go home, then for up to {seconds:g} s follow marker {marker} from {above:g} m above.\n"
+            "It sets off without warning when the marker comes into the workspace."
+        )
+        go_home(mover)
+        _follow(session, lookout, mover, following, marker)
+    fault = session.stop_reason or (following.fault if following else None)
     session.rehearsal = None  # the twin cannot know where the marker will go, so there is nothing to compare
     error = following.error if following else None
     kept_up = not fault and error is not None and error <= KEPT_UP

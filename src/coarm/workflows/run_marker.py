@@ -1,7 +1,6 @@
 """`coarm run --marker`."""
 
-import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from coarm.cell.cell import Cell
 from coarm.cell.reachability import describe, require_goals
 from coarm.control.camera_guards import cell_with_box
-from coarm.control.camera_lookout import Lookout, camera_source, open_lookout
+from coarm.control.camera_lookout import Lookout, lookout_for
 from coarm.control.marker_carry import Carry
 from coarm.control.marker_job import MarkerJob, MarkerProgress, onto_line_of_sight
 from coarm.control.marker_sighting import Sighting, is_in_view, sight_marker
@@ -58,28 +57,23 @@ def run_marker(
     is_sim = (robot or cell.robot.address) == SIM
     stand_ins = [CameraScenery(cell, [sample_marker(cell, marker, on_box=grip)])] if is_sim else []
     progress, seen = MarkerProgress(), None
-    with open_session(robot, cell, scenery=stand_ins, **session_options) as session:
-        try:
-            with session_lookout(session, stand_ins) as lookout:
-                seen = sight_marker(lookout, marker, session.robot.read().joints)
-                job = _plan(lookout, seen, above, place, reacher_for)
-                mover = session.start(_rehearse(session, job, seen), grips=grip)
-                # The question may have waited for minutes, with someone at the table.
-                again = sight_marker(lookout, marker, mover.state.joints)
-                if np.linalg.norm(again.position - seen.position) > _UNMOVED:
-                    raise CoarmError(
-                        f"marker {marker} has been moved since it was seen. Run the command again."
-                    )
-                # A camera on the wrist comes along, so the arm never hides anything from it.
-                watches = lookout.pose.mount == "fixed"
-                job.do(mover, progress, (lambda: is_in_view(lookout, marker)) if watches else None)
-        except CoarmError as stop:
-            if isinstance(stop, InputError) and session.trace is None:
-                raise
-            progress.fault = str(stop)
-            session.robot.stop(progress.fault)
+    with (
+        open_session(robot, cell, scenery=stand_ins, **session_options) as session,
+        session.noting_a_stop(),
+        lookout_for(session.robot, session.cell, stand_ins) as lookout,
+    ):
+        seen = sight_marker(lookout, marker, session.robot.read().joints)
+        job = _plan(lookout, seen, above, place, reacher_for)
+        mover = session.start(_rehearse(session, job, seen), grips=grip)
+        # The question may have waited for minutes, with someone at the table.
+        again = sight_marker(lookout, marker, mover.state.joints)
+        if np.linalg.norm(again.position - seen.position) > _UNMOVED:
+            raise CoarmError(f"marker {marker} has been moved since it was seen. Run the command again.")
+        # A camera on the wrist comes along, so the arm never hides anything from it.
+        watches = lookout.pose.mount == "fixed"
+        job.do(mover, progress, (lambda: is_in_view(lookout, marker)) if watches else None)
     return MarkerRun(
-        **vars(conclude(session, progress.outcomes, progress.fault)),
+        **vars(conclude(session, progress.outcomes, session.stop_reason or progress.fault)),
         marker=marker,
         position=None if seen is None else seen.position,
         hidden=progress.hidden,
@@ -99,17 +93,6 @@ def _require_grip_options(cell: Cell, grip: bool, place: Sequence[float] | None)
         raise InputError(
             f"--place must be X Y Z from {describe(np.array(low))} to {describe(np.array(high))}."
         )
-
-
-@contextlib.contextmanager
-def session_lookout(session: Session, stand_ins: list[CameraScenery]) -> Iterator[Lookout]:
-    """`sim` has a camera of its own, which needs no calibration."""
-    if stand_ins:
-        camera = stand_ins[0].camera
-        yield Lookout(camera, session.cell, camera.pose, camera.capture().require_color())
-    else:
-        with open_lookout(session.cell, camera_source(session.cell, session.robot)) as lookout:
-            yield lookout
 
 
 def _plan(

@@ -1,28 +1,27 @@
 """`coarm run` with a pick policy."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from coarm.cell.cell import Cell
-from coarm.control.camera_lookout import Lookout, camera_source, open_lookout
+from coarm.control.camera_lookout import lookout_for
 from coarm.control.paths import PathBlocked
 from coarm.control.pick_places import Places, places_of
 from coarm.control.picking import Clearing, PickJob, Tally
 from coarm.control.session import Session, open_session
-from coarm.errors import CoarmError, InputError, require_seed
+from coarm.errors import InputError, require_seed
 from coarm.physics.items import ObjectSet
 from coarm.robots.connect import SIM
 from coarm.robots.pile_scenery import PileScenery
 from coarm.runs.folder import Run
-from coarm.tasks.pick.of_cell import SUCTION_TOOLS, zone_of
+from coarm.tasks.pick.of_cell import require_suction, with_a_tool, zone_of
 from coarm.tasks.pick.play import Scorer
 from coarm.training.pick_settings import PickSettings
-from coarm.workflows.eval_pick import pick_policy
 from coarm.workflows.moved import Moved, rehearsing
+from coarm.workflows.pick_policy import pick_policy
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,8 +59,7 @@ def run_pick(
         pick_policy(run, cell, "sim" if is_sim else "real"),
         objects or run.settings(PickSettings).objects,
     )
-    if is_sim and cell.tool.kind == "none":
-        cell = cell.changed(tool={"kind": "epick"})
+    cell = with_a_tool(cell) if is_sim else cell
     require_suction(cell)
     places = places_of(cell, place, is_sim)
     pile = PileScenery.heap(cell, objects, seed or 0, places.points) if is_sim else None
@@ -77,19 +75,18 @@ def clear(
     **session_options: Any,
 ) -> Cleared:
     """`pile` is what `sim` has on its table."""
-    tally, stop_reason, job = Tally(), None, None
-    with open_session(robot, cell, scenery=[pile] if pile else [], **session_options) as session:
-        try:
-            with _lookout(session, pile) as lookout:
-                lookout.look(session.robot.read().joints)[0][-1].require_depth()
-                job = Clearing(session.cell, lookout, policy, places)
-                job.run(session.start(f"{rehearse(session, job)}, until none is left.", grips=True), tally)
-            stop_reason = None if tally.attempts else "there is nothing to pick."
-        except CoarmError as stop:
-            if isinstance(stop, InputError) and session.trace is None:
-                raise
-            stop_reason = job.moves.guards.explain(stop) if job else str(stop)
-            session.robot.stop(stop_reason)
+    tally, job, stand_ins = Tally(), None, [pile] if pile else []
+    with (
+        open_session(robot, cell, scenery=stand_ins, **session_options) as session,
+        session.noting_a_stop(),
+        lookout_for(session.robot, session.cell, stand_ins) as lookout,
+    ):
+        lookout.look(session.robot.read().joints)[0][-1].require_depth()
+        job = Clearing(session.cell, lookout, policy, places)
+        job.run(session.start(f"{rehearse(session, job)}, until none is left.", grips=True), tally)
+    stop_reason = session.stop_reason or (None if tally.attempts else "there is nothing to pick.")
+    if job and stop_reason:
+        stop_reason = job.moves.guards.explain(stop_reason)
     result = Cleared(
         reached=stop_reason is None,
         error_mm=None,
@@ -111,22 +108,6 @@ def clear(
     report = result.trace.with_name("report.html")
     write_clearing_report(report, result.robot, str(result), tally.picks, tally.attempts)
     return replace(result, report=report)
-
-
-@contextlib.contextmanager
-def _lookout(session: Session, pile: PileScenery | None) -> Iterator[Lookout]:
-    if pile:
-        yield Lookout(pile.camera, session.cell, pile.camera.pose, pile.camera.capture().require_color())
-    else:
-        with open_lookout(session.cell, camera_source(session.cell, session.robot)) as lookout:
-            yield lookout
-
-
-def require_suction(cell: Cell) -> None:
-    if cell.tool.kind not in SUCTION_TOOLS:
-        raise InputError(
-            f"tool.kind is {cell.tool.kind}, and picking needs suction: set it to epick or vacuum."
-        )
 
 
 def rehearse(session: Session, job: PickJob) -> str:

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-import jax
-
 from coarm.cell.cell import Cell
 from coarm.errors import InputError
 from coarm.learn.protocol import Learner, LearnerState, ModelLearner, Spaces
@@ -18,7 +16,8 @@ from coarm.training.reach_presets import PresetSettings
 from coarm.training.rounds import horizon
 from coarm.training.session import Schedule
 from coarm.training.settings import LEARNERS, StepSettings
-from coarm.workflows.training import Training, TrainOptions
+from coarm.workflows.train_options import TrainOptions
+from coarm.workflows.training import Training
 
 Settings = TypeVar("Settings", bound=StepSettings)
 
@@ -78,10 +77,8 @@ class Stepwise(Training[Settings]):
         self._spaces = Spaces(observation_size, action_size, self.schedule.rounds)
         self._require_room()
         self.state = self.first_state(0)
-        ours, weights = isinstance(self.learner, LearnerSettings), self.state.weights
-        self.connect(
-            self.state, self.learner.trained(weights) if ours else jax.tree.map(lambda _: True, weights)
-        )
+        ours = isinstance(self.learner, LearnerSettings)
+        self.connect(self.state, self.learner.trained(self.state.weights) if ours else None)
 
     def first_state(self, agent: int) -> LearnerState:
         """Agents all take agent 0's, unless the settings say `start_apart`."""

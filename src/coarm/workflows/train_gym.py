@@ -17,7 +17,8 @@ from coarm.training.gym import GymDriver, Programs
 from coarm.training.settings import GymSettings
 from coarm.workflows.result import PYTHON_ONLY, Result
 from coarm.workflows.stepwise import Stepwise
-from coarm.workflows.training import Trained, TrainOptions
+from coarm.workflows.train_options import TrainOptions
+from coarm.workflows.training import Trained
 
 EPISODES = 20
 _SIDE_BY_SIDE = 20

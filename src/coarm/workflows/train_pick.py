@@ -21,7 +21,8 @@ from coarm.training.pick_settings import PickSettings, Preset
 from coarm.training.picking import agent_driver, schedule_of
 from coarm.workflows.eval_pick import PickEvaluation, baseline_rates, judged, rate_table
 from coarm.workflows.real_options import inherited, require_consistent
-from coarm.workflows.training import Trained, Training, TrainOptions
+from coarm.workflows.train_options import TrainOptions
+from coarm.workflows.training import Trained, Training
 
 RESULT_ATTEMPTS, CHECK_ATTEMPTS, BRIEF_ATTEMPTS = 200, 100, 50
 DEFAULT_TARGET = 0.9
@@ -126,7 +127,7 @@ def _simulated(training: Training[PickSettings], chosen: Cell) -> TrainedPick:
         BRIEF_ATTEMPTS if training.brief else CHECK_ATTEMPTS,
     )
     first = agent_driver(settings, scenes, 0, checked)
-    training.connect(first.state, jax.tree.map(lambda _: True, first.state.weights))
+    training.connect(first.state)
     run = training.start([chosen])
 
     schedule = schedule_of(settings)

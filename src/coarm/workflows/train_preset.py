@@ -10,17 +10,18 @@ from coarm.cell.cell import Cell
 from coarm.cell.loading import choose_cell
 from coarm.cell.reachability import require_reachable_workspace
 from coarm.documents import read_toml
-from coarm.errors import InputError, unknown_name
+from coarm.errors import InputError
 from coarm.learn.protocol import Learner, ModelLearner
 from coarm.progress import say
 from coarm.runs.folder import Run
 from coarm.runs.out import require_unused
-from coarm.tasks.protocol import Reward
+from coarm.tasks.protocol import Reward, weighted
 from coarm.training.reach_presets import PresetSettings
 from coarm.workflows.eval_preset import PresetEvaluation, eval_preset, is_preset_run
 from coarm.workflows.stepwise import Stepwise
+from coarm.workflows.train_options import TrainOptions
 from coarm.workflows.train_task import prepare, train_compiled
-from coarm.workflows.training import Trained, TrainOptions
+from coarm.workflows.training import Trained
 
 
 @dataclass(frozen=True)
@@ -101,17 +102,6 @@ def train_preset(
     text = "Checks on the training model, with no exploration."
     training.finish(run, progress, result, ("success_rate", "median_error", "mean_return"), text, parts)
     return result
-
-
-def weighted(
-    known: dict[str, Reward], weights: Mapping[str, float], own: Mapping[str, Reward]
-) -> dict[str, Reward]:
-    terms = known | {name: term if isinstance(term, Reward) else Reward(term) for name, term in own.items()}
-    for name, weight in weights.items():
-        if name not in terms:
-            raise unknown_name("reward term", name, terms)
-        terms[name] = terms[name]._replace(weight=weight)
-    return terms
 
 
 def _cell(training: Stepwise[PresetSettings], arm: str | None, files: Sequence[Path | str | Cell]) -> Cell:

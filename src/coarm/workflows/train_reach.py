@@ -15,7 +15,7 @@ from coarm.errors import InputError
 from coarm.learn.protocol import Learner, ModelLearner
 from coarm.progress import say
 from coarm.runs.folder import Run
-from coarm.tasks.protocol import Reward
+from coarm.tasks.protocol import Reward, weighted
 from coarm.tasks.reach.rewards import REWARDS
 from coarm.tasks.reach.task import ReachTask
 from coarm.training.reach_presets import Preset, Setting
@@ -24,10 +24,10 @@ from coarm.training.settings import ReachSettings
 from coarm.workflows.eval_reach import Decisions, measure
 from coarm.workflows.result import PYTHON_ONLY
 from coarm.workflows.stepwise import Stepwise
-from coarm.workflows.train_preset import TrainedPreset, asks_for_preset, train_preset, weighted
+from coarm.workflows.train_options import TrainOptions
+from coarm.workflows.train_preset import TrainedPreset, asks_for_preset, train_preset
 from coarm.workflows.train_task import prepare, train_compiled
 from coarm.workflows.trained_reach import EPISODES, TrainedReach, reach_outcome
-from coarm.workflows.training import TrainOptions
 
 _NEAR_HOME_KEYS = {"algo", "learner", "rewards"}  # a settings file with these is for the standard task
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import jax
 import numpy as np
 
 from coarm.cell.cell import Cell
@@ -18,6 +17,7 @@ from coarm.training.pick_settings import PickSettings
 from coarm.training.real_joining import simulate_first, tune_alone
 from coarm.training.real_journal import Journal
 from coarm.training.real_session import ZERO_SHOT, RealSession
+from coarm.training.real_settings import STAND_INS
 from coarm.training.real_start import FILE, inherit, read_start
 from coarm.training.real_team import new_agent, real_team
 from coarm.workflows.real_cells import check_cell, real_cell
@@ -64,7 +64,7 @@ class TrainedReal(Trained):
         if self.kept_earlier:
             lines.append("Later learning made things worse, so an earlier policy is kept.")
         if self.stop_reason:
-            again = "" if self.real in ("stand-in", "bench") else f" --real {self.real}"
+            again = "" if self.real in STAND_INS else f" --real {self.real}"
             lines.append(
                 f"Stopped: {self.stop_reason}\nGo on with: coarm train pick --resume {self.run}{again}"
             )
@@ -92,7 +92,7 @@ def train_real(
             inherit(source or simulate_first(run, settings, scenes), run)
         start, journal = read_start(run, settings, scenes.cup.radius), Journal(run.path)
         agent = new_agent(start, settings, scenes, (truth or scenes).zone)
-        training.connect(agent.state, jax.tree.map(lambda _: True, agent.state.weights))
+        training.connect(agent.state)
         trials, stop_reason = Exam(truth, settings.seed, "check") if truth else None, None
         with real_team(
             agent, start, settings, scenes, training.consensus, journal, training.options.get("ray")

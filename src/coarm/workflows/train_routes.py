@@ -15,7 +15,7 @@ from coarm.runs.policies import save_policy
 from coarm.tasks.follow import fits
 from coarm.tasks.follow.courses import SPEED
 from coarm.tasks.follow.task import FollowTask
-from coarm.tasks.protocol import Reward
+from coarm.tasks.protocol import Reward, weighted
 from coarm.tasks.route.rewards import REWARDS
 from coarm.tasks.route.task import RouteTask
 from coarm.training.compiled import CompiledDriver
@@ -24,7 +24,6 @@ from coarm.workflows.eval_motion import FOLLOW_TOLERANCE, compare
 from coarm.workflows.motion_summary import POLICY, Exam, MotionEvaluation
 from coarm.workflows.reach_policy import PREDICTOR_FILE, ReachPolicy
 from coarm.workflows.stepwise import Stepwise
-from coarm.workflows.train_preset import weighted
 from coarm.workflows.train_task import prepare, train_compiled
 from coarm.workflows.trained_reach import EPISODES, TrainedReach, reach_outcome
 

@@ -16,7 +16,8 @@ from coarm.tasks.protocol import Task
 from coarm.training.compiled import CompiledDriver
 from coarm.training.settings import TaskSettings
 from coarm.workflows.stepwise import Stepwise
-from coarm.workflows.training import Trained, TrainOptions
+from coarm.workflows.train_options import TrainOptions
+from coarm.workflows.training import Trained
 
 
 @dataclass(frozen=True)

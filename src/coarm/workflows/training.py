@@ -1,50 +1,31 @@
-"""What all `coarm train` commands share: their options, and the way from those to a finished run."""
+"""What all `coarm train` commands share: the way from their options to a finished run."""
 
 import importlib.util
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Generic, TypedDict, TypeVar
+from typing import Any, Generic, TypeVar
 
+import jax
 from jaxtyping import PyTree
-from typing_extensions import Doc
 
 from coarm.cell.cell import Cell
 from coarm.consensus.exchange import Consensus, size_in_bytes
-from coarm.consensus.graphs import GRAPHS, read_edges
-from coarm.consensus.rules import Mixer
-from coarm.consensus.settings import ConsensusSettings, Rule
 from coarm.documents import read_toml, validated
 from coarm.errors import InputError, import_extra, unknown_name
 from coarm.learn.protocol import LearnerState
 from coarm.progress import say
-from coarm.runs.folder import Metrics, Progress, Run
+from coarm.runs.folder import Progress, Run
 from coarm.runs.out import require_unused
 from coarm.training.members import Member
 from coarm.training.session import Driver, Schedule, train
 from coarm.training.settings import RunSettings, merged
 from coarm.training.team import Team
-from coarm.workflows.result import PYTHON_ONLY, Result
+from coarm.workflows.result import Result
+from coarm.workflows.train_options import TrainOptions, stated_settings
 
 Settings = TypeVar("Settings", bound=RunSettings)
-
-
-class TrainOptions(TypedDict, total=False):
-    seed: Annotated[int, Doc("The same seed repeats a run exactly on the same machine.")]
-    out: Annotated[Path | None, Doc("The run folder to make. Without it, a new one in runs/.")]
-    until: Annotated[float, Doc("Stop at the first check with this success rate (for gym: mean return).")]
-    resume: Annotated[Path, Doc("Go on with this run, from its last checkpoint and with its own settings.")]
-    config: Annotated[Path, Doc("A TOML file of settings, like a run's settings.toml. Flags override it.")]
-    agents: Annotated[int, Doc("How many agents learn by consensus, each from its own experience.")]
-    graph: Annotated[str, Doc("ring (the default), line, star, complete, exponential, or a file of edges.")]
-    rule: Annotated[Rule, Doc("How agents mix. The default, average, is stable on any connected graph.")]
-    mix_every: Annotated[int, Doc("Rounds between exchanges.")]
-    ray: Annotated[str, Doc("Run each agent as a Ray actor: local, or a cluster's address.")]
-    staleness: Annotated[int, Doc("On Ray: do not wait for neighbours, and use messages up to this old.")]
-    mixer: Annotated[Mixer, PYTHON_ONLY]
-    watch: Annotated[Callable[[Metrics], None], PYTHON_ONLY]  # gets the metrics so far, after each check
-    brief: Annotated[bool, PYTHON_ONLY]  # for runs made in bulk: no report
 
 
 @dataclass(frozen=True)
@@ -75,7 +56,7 @@ class Training(Generic[Settings]):
         for name in options.keys() - TrainOptions.__annotations__:
             raise unknown_name("option", name, TrainOptions.__annotations__)
         own_code = sorted([*own_code, *(["mixer"] if options.get("mixer") else [])])
-        stated = merged(_given(flags), _shared_flags(options))
+        stated = stated_settings(flags, options)
         on_ray = bool(options.get("ray"))
 
         resume, config = options.get("resume"), options.get("config")
@@ -110,13 +91,13 @@ class Training(Generic[Settings]):
     def brief(self) -> bool:
         return self.options.get("brief", False)
 
-    def connect(self, state: LearnerState, trained: PyTree) -> None:
-        """Set up the agents' mixing, and say how fast it agrees. `trained` marks the weights not frozen."""
+    def connect(self, state: LearnerState, trained: PyTree = None) -> None:
+        """Set up the agents' mixing, and say how fast it agrees. `trained` is False for frozen weights."""
         wanted = self.settings.consensus
         if wanted.agents == 1:
             return
         graph, own = wanted.build_graph(), self.options.get("mixer")
-        rule = own or wanted.build_rule(trained)
+        rule = own or wanted.build_rule(trained or jax.tree.map(lambda _: True, state.weights))
         self.consensus = Consensus(graph, rule, wanted.mix_every, wanted.lost, self.settings.seed)
         self.message_bytes = size_in_bytes(rule.message(state))
         agreement = (
@@ -223,18 +204,3 @@ class Training(Generic[Settings]):
                 f"{self.options['resume']}: a run folder holds no code, so resume it from Python with the "
                 f"same code of your own as before ({used})."
             )
-
-
-def _given(flags: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in flags.items() if value is not None}
-
-
-def _shared_flags(options: TrainOptions) -> dict[str, Any]:
-    given = _given(dict(options))
-    consensus = {name: given[name] for name in ConsensusSettings.model_fields if name in given}
-    if "graph" in consensus:
-        graph = consensus["graph"] = str(consensus["graph"])
-        if graph not in GRAPHS and not Path(graph).exists():
-            raise unknown_name("graph", graph, [*GRAPHS, "or the path of a file of edges"])
-        consensus["edges"] = None if graph in GRAPHS else read_edges(Path(graph))
-    return {name: given[name] for name in ("seed", "until") if name in given} | {"consensus": consensus}

@@ -20,7 +20,7 @@ from coarm.studies.trials import Trials
 from coarm.studies.workers import started_workers, worker_count
 from coarm.tables import csv_text
 from coarm.training.reach_presets import Setting
-from coarm.training.settings import merged
+from coarm.training.settings import SET_BY_THE_COMMAND, merged
 from coarm.workflows.recipes import checked_settings, experiment_of, reward_weights
 from coarm.workflows.study import Code
 from coarm.workflows.tuned import Tuned
@@ -119,7 +119,7 @@ def tune(
             raise KeyboardInterrupt("stopped. The same command goes on from the finished trials.") from None
 
         best = check(changed(recipe.settings, winner.user_attrs["chosen"]))
-        kept = best.model_dump(mode="json", exclude_none=True, exclude={"seed", "own_code", "on_ray"})
+        kept = best.model_dump(mode="json", exclude_none=True, exclude=SET_BY_THE_COMMAND)
         write_whole(folder / "settings.toml", tomlkit.dumps(kept))
         write_whole(folder / "trials.csv", csv_text([_row(trial) for trial in tried]))
     return Tuned.of(recipe, folder, winner, scores, tried, target, time.monotonic() - began)
@@ -131,7 +131,7 @@ def _recipe(
     stated = read_toml(Path(file)) if file else {}
     # A run's own settings.toml will do as a start.
     earlier = read_toml(Path(config)) if config else {}
-    settings = {name: value for name, value in earlier.items() if name not in ("seed", "own_code", "on_ray")}
+    settings = {name: value for name, value in earlier.items() if name not in SET_BY_THE_COMMAND}
     settings |= {name: value for name, value in flags.items() if value is not None}
     place = {"arm": arm, "cell": cell and str(Path(cell).absolute())}
     given = {name: value for name, value in place.items() if value is not None} | {"settings": settings}

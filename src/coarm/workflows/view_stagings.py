@@ -25,7 +25,8 @@ def of_trace(cell: Cell, path: Path) -> Staging:
 
 
 def of_reach(run: Run, cell: Cell, seed: int) -> Staging:
-    from coarm.control.reacher import Aim, require_same_arm
+    from coarm.control.aim import Aim
+    from coarm.control.reacher import require_same_arm
     from coarm.report.viewer.dragging import DragFollower
     from coarm.report.viewer.reach_show import ReachShow
     from coarm.workflows.reach_policy import ReachPolicy
@@ -42,15 +43,14 @@ def of_reach(run: Run, cell: Cell, seed: int) -> Staging:
 
 def of_scenes(run: Run, cell: Cell, objects: Any, seed: int) -> Staging:
     from coarm.report.viewer.pile_show import PileShow
-    from coarm.tasks.pick.of_cell import scenes_of
+    from coarm.tasks.pick.of_cell import scenes_of, with_a_tool
     from coarm.tasks.pick.play import Exam
     from coarm.training.pick_settings import PickSettings
-    from coarm.workflows.eval_pick import pick_policy
+    from coarm.workflows.pick_policy import pick_policy
 
     policy = pick_policy(run, cell, where="sim")
     exam = Exam(scenes_of(cell, objects or run.settings(PickSettings).objects), seed)
-    cell = cell.changed(tool={"kind": "epick"}) if cell.tool.kind == "none" else cell
-    return lambda server: PileShow(server, cell, policy, exam)
+    return lambda server: PileShow(server, with_a_tool(cell), policy, exam)
 
 
 def of_frame(run: Run, cell: Cell | None, pose: Path | None, files: tuple) -> Staging:

@@ -109,7 +109,7 @@ def test_nan_from_the_policy_is_never_sent(robot, reach_run, cli, tmp_path, monk
     assert "nothing has moved" in rehearsed.json["stop_reason"]
     assert robot.press()["joints"] == pytest.approx(HOME, abs=1e-4)
 
-    monkeypatch.setattr("coarm.workflows.run._rehearse", lambda *_: "go unrehearsed.")
+    monkeypatch.setattr("coarm.workflows.run_goals._rehearse", lambda *_: "go unrehearsed.")
     done = cli(*run_words(reach_run, robot, tmp_path / "second"))
     assert done.code == 1
     assert "not a number" in done.json["stop_reason"]

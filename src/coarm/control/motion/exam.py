@@ -10,15 +10,15 @@ from jaxtyping import Bool, Float
 from coarm.arm.arrays import Array
 from coarm.arm.spline import DECISION_PERIOD
 from coarm.cell.cell import Cell
-from coarm.control.evaluation import BATCH, SERVO_STEPS, Episodes, batch_random, drive_arms
+from coarm.control.evaluation import BATCH, Episodes, batch_random, drive_arms, standard_batch
 from coarm.control.motion.flight import Pilot, PilotFor
 from coarm.control.motion.tracking import Tracker, TrackingPilot
 from coarm.control.paths import PathBlocked
-from coarm.physics.model import TIMESTEP
+from coarm.physics.model import SERVO_STEPS, TIMESTEP
 from coarm.robots.protocol import advanced
 from coarm.tasks.follow import courses
 from coarm.tasks.follow.fits import HISTORY
-from coarm.tasks.reach.episodes import HOLD_STEPS, draw_goals, draw_starts
+from coarm.tasks.reach.episodes import HOLD_STEPS, draw_goals
 from coarm.tasks.route.goals import Poses, draw_poses, goal_poses, joints_for
 
 _DECISIONS = 200  # time for the last joint to go once round at 1 rad/s, and to hold the goal
@@ -61,10 +61,8 @@ def from_home(cell: Cell, given: Poses | None = None) -> Course:
     """The standard task's episodes."""
 
     def batch(random: np.random.Generator, first: int, size: int) -> tuple[Array, Poses]:
-        starts = draw_starts(cell, random, size)
-        return starts, goal_poses(cell, draw_goals(cell, random, size)) if given is None else given[first:][
-            :size
-        ]
+        starts, goals = standard_batch(cell, random, first, size, None if given is None else given[:, :3, 3])
+        return starts, goal_poses(cell, goals)
 
     return batch
 

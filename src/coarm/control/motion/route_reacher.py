@@ -3,10 +3,10 @@
 import numpy as np
 
 from coarm.cell.reachability import describe
+from coarm.control.aim import Aim, Outcome, as_pose, position_of
 from coarm.control.motion.flight import PathPilot, Planner
 from coarm.control.mover import Mover
 from coarm.control.paths import PathBlocked, Stalled
-from coarm.control.reacher import Aim, Outcome, as_pose, position_of
 from coarm.robots.protocol import Plan
 from coarm.robots.state import State
 from coarm.tasks.route.goals import joints_for

@@ -6,15 +6,17 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from coarm.arm.arrays import Array
+from coarm.arm.kinematics import tilt_of
 from coarm.cell.cell import Cell
 from coarm.compiling import jit
-from coarm.control.evaluation import SERVO_STEPS, Scores, score
+from coarm.control.evaluation import Scores, score
 from coarm.control.motion.exam import Flown
 from coarm.control.motion.smoothness import Smoothness, smoothness
-from coarm.physics.model import TIMESTEP
+from coarm.physics.model import SERVO_STEPS, TIMESTEP
 from coarm.tasks.follow.courses import JUDGED_SECONDS
 from coarm.tasks.reach.episodes import HOLD_STEPS
 from coarm.tasks.route.goals import joints_for
+from coarm.vision.poses import turn_deg
 
 _EVERY = 5  # servo steps between the moments at which arrival is judged
 _GAP_ROWS = 2048
@@ -83,11 +85,10 @@ class Judge:
     def _tilts_deg(self, flown: Flown) -> Float[Array, "episodes moments"]:
         motion = flown.episodes.motion
         if flown.poses is None or not self._oriented:
-            cosine = -motion.tool_axis[:, ::_EVERY, 2]
-        else:
-            rotations = self.cell.kinematics.frames(motion.joints[:, ::_EVERY])[..., 5, :3, :3]
-            cosine = ((rotations * flown.poses[:, None, :3, :3]).sum(axis=(-1, -2)) - 1) / 2
-        return np.degrees(np.arccos(np.clip(cosine, -1, 1)))
+            return np.degrees(tilt_of(motion.tool_axis[:, ::_EVERY]))
+        return turn_deg(
+            self.cell.kinematics.frames(motion.joints[:, ::_EVERY])[..., 5, :, :], flown.poses[:, None]
+        )
 
     def _least_gaps(self, paths: Float[Array, "episodes points 6"]) -> Float[Array, "episodes"]:
         rows = paths.reshape(-1, 6)

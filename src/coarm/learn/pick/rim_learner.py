@@ -11,7 +11,8 @@ from jaxtyping import Int, PyTree
 
 from coarm.arm.arrays import Array
 from coarm.compiling import jit
-from coarm.learn.pick.learner import QLearner, outcome_loss
+from coarm.learn.pick.learner import QLearner
+from coarm.learn.pick.objectives import outcome_loss
 from coarm.learn.pick.readings import Readings, read_finely
 from coarm.learn.pick.rim import RimNetwork, judge
 from coarm.learn.pick.settings import QSettings

@@ -7,9 +7,9 @@ import numpy as np
 import viser
 
 from coarm.cell.cell import Cell
+from coarm.control.aim import Aim
 from coarm.control.motion.flight import Pilot, PilotFor
 from coarm.control.paths import PathBlocked
-from coarm.control.reacher import Aim
 from coarm.errors import InputError
 from coarm.report.viewer.figures import GOAL, ArmFigure, GoalHandle
 from coarm.report.viewer.server import button, readout

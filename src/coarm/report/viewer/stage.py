@@ -1,13 +1,12 @@
 """What stands still in a cell: the table, the boxes, the places and the camera."""
 
-import itertools
-
 import numpy as np
 import viser
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from coarm.cell.cell import Cell
+from coarm.report.boxes import EDGES, corners_of
 from coarm.tasks.pick.of_cell import SUCTION_TOOLS, zone_of
 from coarm.vision.pose_file import read_pose
 
@@ -56,9 +55,8 @@ def draw_path(server: viser.ViserServer, name: str, points: np.ndarray, colour: 
 
 
 def _outline(server: viser.ViserServer, name: str, low: ArrayLike, high: ArrayLike, colour: Colour) -> None:
-    corners = np.where(list(itertools.product([False, True], repeat=3)), high, low)
-    edges = [(a, b) for a, b in itertools.combinations(range(8), 2) if (a ^ b).bit_count() == 1]
+    corners = corners_of(low, high)
     server.scene.add_line_segments(
-        f"/cell/{name}", corners[np.array(edges)], colour, thickness=2, thickness_units="screen"
+        f"/cell/{name}", corners[EDGES], colour, thickness=2, thickness_units="screen"
     )
     server.scene.add_label(f"/cell/{name}/label", name, position=corners[1])

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from coarm.physics.bench import Outcome
-from coarm.tasks.pick.picks import surface_at
+from coarm.tasks.pick.picks import disc, surface_at
 from coarm.tasks.pick.play import Picker
 from coarm.tasks.pick.scenes import Scene
 from coarm.tasks.pick.view import CELL, View, look
@@ -41,9 +41,7 @@ class GeometricRule:
 
     def __call__(self, view: View) -> np.ndarray:
         heights, reach = view.heightmap.heights, round(self.cup_radius / CELL)
-        offsets = (
-            np.argwhere(np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1]) <= reach + 0.3) - reach
-        )
+        offsets = disc(reach, margin=0.3)
         on_rim = np.hypot(*offsets.T) > reach - 1
         rows, columns = np.clip(view.cells[:, None] + offsets, 0, np.array(heights.shape) - 1).transpose(
             2, 0, 1

@@ -41,15 +41,12 @@ def with_gap(scenes: SceneSettings, name: GapName, seed: int) -> SceneSettings:
     gap, cup = GAPS[name], scenes.cup
     heading, hue = np.random.default_rng([seed, 7]).random(2).tolist()
     shift = gap.camera_shift * np.exp(2j * np.pi * heading)
-    if gap.cup:
-        radius, give = gap.cup
-        cup = replace(cup, radius=radius, give=give, force=cup.force * (radius / cup.radius) ** 2)
     return replace(
         scenes,
         objects="cubes",
         cube_side=gap.cube_side,
         zone=close_up(scenes).zone,
-        cup=cup,
+        cup=cup.resized(*gap.cup) if gap.cup else cup,
         camera=RayCamera(_LENS),
         camera_shift=(shift.real, shift.imag),
         flaws=replace(gap.flaws, porous_hue=hue),

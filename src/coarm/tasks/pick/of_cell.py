@@ -1,7 +1,6 @@
 """The picking task as a user's cell sets it."""
 
 from coarm.cell.cell import Cell
-from coarm.cell.sections import TOOLS
 from coarm.errors import InputError
 from coarm.physics.items import ObjectSet, read_mesh
 from coarm.physics.pile import Layout
@@ -18,12 +17,15 @@ def zone_of(cell: Cell) -> Zone:
     return Zone((x, y, cell.table.height), pick.size, pick.tallest, pick.tote_height)
 
 
+def with_a_tool(cell: Cell) -> Cell:
+    """In simulation, a cell without a tool picks with an EPick."""
+    return cell.changed(tool={"kind": "epick"}) if cell.tool.kind == "none" else cell
+
+
 def cup_of(cell: Cell) -> Cup:
-    """A cell without a tool picks with an EPick."""
     if cell.tool.kind not in ("none", *SUCTION_TOOLS):
         raise InputError(f"tool.kind is {cell.tool.kind}, and picking is by suction. Use epick or vacuum.")
-    tool = TOOLS["epick"] if cell.tool.kind == "none" else cell.tool
-    radius = cell.pick.cup_diameter / 2
+    tool, radius = with_a_tool(cell).tool, cell.pick.cup_diameter / 2
     return Cup(
         radius=radius, force=cell.pick.cup_force, stem=max(tool.tip_length, 0.01), body_radius=tool.radius
     )
@@ -32,3 +34,10 @@ def cup_of(cell: Cell) -> Cup:
 def scenes_of(cell: Cell, objects: ObjectSet = "mixed", layout: Layout = "heap") -> SceneSettings:
     own = tuple(read_mesh(path, cell.pick.mesh_unit) for path in cell.pick.meshes)
     return SceneSettings(objects, layout, own_forms=own, zone=zone_of(cell), cup=cup_of(cell))
+
+
+def require_suction(cell: Cell) -> None:
+    if cell.tool.kind not in SUCTION_TOOLS:
+        raise InputError(
+            f"tool.kind is {cell.tool.kind}, and picking needs suction: set it to epick or vacuum."
+        )

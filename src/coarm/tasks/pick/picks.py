@@ -109,6 +109,11 @@ def pick_at(view: View, index: int, cup: Cup, score: float = 0.0) -> Pick:
     return Pick(*surface_at(view.heightmap, view.cells[index], radius, view.curved, view.wider), score, index)
 
 
+def disc(reach: int, margin: float) -> Int[np.ndarray, "cells 2"]:
+    """The offsets of the cells that lie within `reach` of one, and `margin` of a cell more."""
+    return np.argwhere(np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1]) <= reach + margin) - reach
+
+
 def surface_at(
     heightmap: Heightmap,
     cell: Sequence[int] | np.ndarray,
@@ -121,7 +126,7 @@ def surface_at(
     On a dome, holes to one side tilt a plane. They do not tilt a `curved` fit.
     """
     reach = round((radius + wider) / CELL)
-    offsets = np.argwhere(np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1]) <= reach + 0.2) - reach
+    offsets = disc(reach, margin=0.2)
     rows, columns = np.clip(offsets + cell, 0, np.array(heightmap.heights.shape) - 1).T
     z = heightmap.heights[rows, columns].astype(float)
     y, x = CELL * offsets[np.isfinite(z)].T

@@ -12,7 +12,7 @@ from jaxtyping import Float, Int
 
 from coarm.arm.arrays import Array, length
 from coarm.arm.collision import Collision
-from coarm.arm.kinematics import Kinematics
+from coarm.arm.kinematics import Kinematics, tilt_of
 from coarm.cell.cell import Cell
 from coarm.tasks.protocol import Reward, Verdict
 from coarm.tasks.reach.episodes import draw_goals
@@ -54,7 +54,7 @@ class ThesisState(NamedTuple):
     @property
     def tilt(self) -> Array:
         """Radians from straight down."""
-        return jnp.arccos(jnp.clip(-self.pose.axis[2], -1, 1))
+        return tilt_of(self.pose.axis)
 
 
 class ThesisTask(eqx.Module):
