@@ -56,9 +56,9 @@ def team_of(tmp_path_factory, tmp_path):
     source, run = Run.open(trained(tmp_path_factory).run), Run(tmp_path, "pick", 0)
     inherit(source, run)
 
-    def make(asks=None):
-        stated = {"consensus": {"agents": 1 + len(asks or {})}, "real": {"address": "bench", "fit": False}}
-        stated["real"]["learner"] = {"explore": (0, 0), "least_chance": 0.0, "updates": 2}
+    def make(asks=None, fit=False, explore=0):
+        stated = {"consensus": {"agents": 1 + len(asks or {})}, "real": {"address": "bench", "fit": fit}}
+        stated["real"]["learner"] = {"explore": (explore, explore), "least_chance": 0.0, "updates": 2}
         settings = PickSettings.model_validate(merged(inherited(source), stated))
         agent = new_agent(read_start(run, settings, 0.012), settings, SCENES, SCENES.zone)
         consensus = asks and Consensus(settings.consensus.build_graph(), settings.consensus.build_rule(None))
@@ -147,3 +147,12 @@ def test_with_nothing_to_pick_it_asks_for_refills_and_then_gives_up(team_of):
     with pytest.raises(CoarmError, match="after 3 refills"):
         team_of().advance(cell)
     assert cell.refills == 3
+
+
+@pytest.mark.parametrize("explore", [0, 1])
+def test_after_a_failure_it_tries_another_face(team_of, explore):
+    team, cell = team_of(fit=True, explore=explore), Scripted(False, False)
+    team.advance(cell)
+    team.advance(cell)
+    first, second = (team.journal[number].pick.position for number in (0, 1))
+    assert np.linalg.norm(first - second) > 0.03
