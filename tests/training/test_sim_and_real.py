@@ -149,10 +149,10 @@ def test_with_nothing_to_pick_it_asks_for_refills_and_then_gives_up(team_of):
     assert cell.refills == 3
 
 
-@pytest.mark.parametrize("explore", [0, 1])
-def test_after_a_failure_it_tries_another_face(team_of, explore):
-    team, cell = team_of(fit=True, explore=explore), Scripted(False, False)
-    team.advance(cell)
-    team.advance(cell)
-    first, second = (team.journal[number].pick.position for number in (0, 1))
-    assert np.linalg.norm(first - second) > 0.03
+@pytest.mark.parametrize(("explore", "tries"), [(0, 2), (1, 4)])
+def test_it_does_not_stay_with_a_face_that_fails(team_of, explore, tries):
+    team, cell = team_of(fit=True, explore=explore), Scripted(*[False] * tries)
+    for _ in range(tries):
+        team.advance(cell)
+    first, *later = (team.journal[number].pick.position for number in range(tries))
+    assert np.linalg.norm(later - first, axis=1).max() > 0.06

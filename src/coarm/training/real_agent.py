@@ -15,8 +15,6 @@ from coarm.tasks.pick.view import CELL, View
 from coarm.training.real_start import Start
 
 _WORTH_ASKING = 0.08  # nats
-# Picks also fail for reasons that the fit lacks. So once it seems sure, it is tested as if it were less so.
-_BELIEFS = (1.0, 0.4)
 _ONE_FACE = 0.03 / CELL
 _NEAR_ENOUGH = 0.004  # a view made with a shift this far from the fit is still learned from
 
@@ -46,7 +44,10 @@ class RealAgent:
         # A face may fail for a reason of its own, which the fit would take for a fact about the whole cell.
         failed = np.minimum(self._failures.counts(view), 20)
         if explores and (asked := self._worth_asking(view, by_shape, random)) is not None:
-            return ranked_picks(view, asked * 0.3**failed, self._cup), np.zeros_like(greedy)
+            # It takes a second try to tell a colour that leaks from a miss.
+            return ranked_picks(view, asked * 0.3 ** np.maximum(failed - 1, 0), self._cup), np.zeros_like(
+                greedy
+            )
         score = np.maximum(score, 1e-30) * 0.01**failed
         if greedy.any() and policy.settings.reward == "outcomes":
             # Objects come back, so the very best pick would be of one object again and again.
@@ -89,6 +90,5 @@ class RealAgent:
         # A face that takes no cup anywhere tells nothing of where the cup lands.
         likely = view.cells[chance > 0.5 * chance.max()]
         apart = np.abs(view.cells[:, None] - likely[:: len(likely) // 128 + 1]).max(axis=-1)
-        usable = apart.min(axis=1) < _ONE_FACE / 3
-        asked = (self._fitter.information(view, random, belief) * usable for belief in _BELIEFS)
-        return next((nats for nats in asked if nats.max() > _WORTH_ASKING), None)
+        information = self._fitter.information(view, random) * (apart.min(axis=1) < _ONE_FACE / 3)
+        return information if information.max() > _WORTH_ASKING else None

@@ -94,11 +94,10 @@ class CellFitter:
         )
         return self.fit
 
-    def information(self, view: View, random: np.random.Generator, belief: float = 1.0) -> np.ndarray:
-        """For each cell of a view made with the present fit, about how many nats an attempt would tell.
-
-        The attempts so far count at the share `belief`.
-        """
+    def information(self, view: View, random: np.random.Generator) -> np.ndarray:
+        """For each cell of a view made with the present fit, about how many nats an attempt would tell."""
+        # Picks also fail for reasons that the model lacks, so a fit that seems sure is tested a while longer.
+        belief = np.interp(len(self._evidence), (25, 50), (1, 0.4))
         odds = softmax(np.log(self._prior) + belief * self._likelihood).sum(axis=(1, 2))
         radius, shift = np.unravel_index(random.choice(odds.size, 64, p=odds.ravel()), odds.shape)
         room = room_map(view.heightmap.heights)
