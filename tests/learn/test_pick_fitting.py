@@ -1,3 +1,4 @@
+import colorsys
 from dataclasses import replace
 
 import numpy as np
@@ -51,6 +52,20 @@ def test_it_finds_the_colour_that_leaks():
     )
     assert holds[is_blue].max() < 0.3
     assert holds[~is_blue].min() == 1
+
+
+def test_many_lifts_of_a_like_colour_do_not_hide_a_leak():
+    leaky, sound = (colorsys.hsv_to_rgb(hue, 0.8, 0.8) for hue in (0.6, 0.7))
+    cubes = [item(sides=(0.065,) * 3, colour=each) for each in (leaky, sound)]
+    bench = bench_of(cubes, standing((-0.06, 0, 0), (0.06, 0, 0)))
+    view, fitter = Eye().view(*photograph(bench), ZONE), CellFitter(0.012, 0.0015)
+    x, y, _ = view.heightmap.positions(*view.cells.T).T
+    middles = [int(np.hypot(x - middle, y).argmin()) for middle in (-0.06, 0.06)]
+    for lifted in [False] * 4 + [True] * 100:
+        fitter.add(view, (0, 0), middles[lifted], np.array([0, 0, 1.0]), lifted)
+    holds = fitter.refit(passes=5).holds[shades_at(view.colours, view.cells[middles])]
+    assert holds[0] < 0.3
+    assert holds[1] == 1
 
 
 def test_it_measures_ripples_in_the_depth():

@@ -28,6 +28,7 @@ _FLUKE = 0.02
 _EDGE_BLUR = 0.0012
 _REMEMBERED = 300  # attempts
 _SOUND = 0.88  # the prior chance that a colour does not leak
+_ALIKE_COUNTED = 8  # attempts on one colour
 _SENSOR_RIPPLE, _RIPPLE_GAIN = 0.00022, 2.4  # the unevenness of a sound face, and what smoothing takes off
 
 
@@ -77,14 +78,16 @@ class CellFitter:
         square = expit((self._gives[:, None] - 2 * radii * askew) / (0.00015 + 0.3 * ripple))
         otherwise = _single(square[:, :, None] * np.array(list(_AT_BEST))[:, None])
         others = alike[shades] - np.eye(len(shades))
+        # One object comes up again and again. Its lifts must not outvote the failures of a colour beside it.
+        counted = np.minimum(_ALIKE_COUNTED / (alike[shades] ** 4).sum(axis=0), 1)
         for _ in range(passes):
             chance = lands[:, None, None] * (otherwise * _single(self._sound))[:, :, :, None] + _FLUKE
             of_outcome = np.abs(_single(~lifted) - chance)
             self._likelihood = np.log(of_outcome).sum(axis=-1)
             posterior = softmax(np.log(self._prior) + self._likelihood)
             expected = np.einsum("rgbs,rsn,rgbn->n", posterior, lands, otherwise, optimize=True)
-            self._sound = deque(_soundness(others, lifted, expected), _REMEMBERED)
-        self._shades = _soundness(alike, lifted, expected)
+            self._sound = deque(_soundness(others * counted, lifted, expected), _REMEMBERED)
+        self._shades = _soundness(alike * counted, lifted, expected)
         self.fit = CellFit(
             posterior.sum(axis=(0, 1, 2)) @ _SHIFTS,
             np.array(self._radii[posterior.sum(axis=(1, 2, 3)).argmax()], float),
