@@ -51,7 +51,7 @@ COMMANDS = {
         lambda n: call("train pick", objects="cubes", attempts=100, agents=n),
     ),
     "`train pick --real stand-in`: attempts": (
-        10,
+        3,
         lambda n: call("train pick", from_="pick", real="stand-in", agents=2, attempts=n),
     ),
     "`eval`, reach: episodes": (1000, lambda n: call("eval", "reach", episodes=n)),

@@ -60,10 +60,11 @@ def test_many_lifts_of_a_like_colour_do_not_hide_a_leak():
     bench = bench_of(cubes, standing((-0.06, 0, 0), (0.06, 0, 0)))
     view, fitter = Eye().view(*photograph(bench), ZONE), CellFitter(0.012, 0.0015)
     x, y, _ = view.heightmap.positions(*view.cells.T).T
-    middles = [int(np.hypot(x - middle, y).argmin()) for middle in (-0.06, 0.06)]
-    for lifted in [False] * 4 + [True] * 100:
-        fitter.add(view, (0, 0), middles[lifted], np.array([0, 0, 1.0]), lifted)
-    holds = fitter.refit(passes=5).holds[shades_at(view.colours, view.cells[middles])]
+    near = [np.flatnonzero(np.hypot(x - middle, y) < 0.015) for middle in (-0.06, 0.06)]
+    random = np.random.default_rng(0)
+    for lifted in [False] * 6 + [True] * 100:
+        fitter.add(view, (0, 0), random.choice(near[lifted]), np.array([0, 0, 1.0]), lifted)
+    holds = fitter.refit(passes=5).holds[shades_at(view.colours, view.cells[[near[0][0], near[1][0]]])]
     assert holds[0] < 0.3
     assert holds[1] == 1
 

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -14,6 +13,7 @@ from typing import Any, Protocol
 import loky
 
 from coarm.errors import require_range
+from coarm.training.processes import one_process
 from coarm.training.ray_cluster import connected
 
 # Runs side by side gain nothing from threads, and a run's numbers then never depend on the count of cores.
@@ -65,9 +65,7 @@ class _Local:
         if free := next((slot for slot in self._slots if slot[1].done()), None):
             self._slots.remove(free)
             pool = None if isinstance(free[1].exception(), loky.BrokenProcessPool) else free[0]
-        pool = pool or loky.ProcessPoolExecutor(
-            1, initializer=_begin, initargs=(os.getpid(),), env=self._environment
-        )
+        pool = pool or one_process(_begin, os.getpid(), environment=self._environment)
         self._slots.append((pool, pool.submit(work, *arguments)))
         return self._slots[-1][1]
 
@@ -91,13 +89,12 @@ def _call(work: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _begin(parent: int) -> None:
-    """A worker leaves Ctrl-C to its parent, and ends with it even if that is killed."""
+    """A worker ends with its parent, even if that is killed."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(100_000)  # tracing makes millions of objects
     threading.Thread(target=watch, daemon=True).start()

@@ -2,16 +2,14 @@
 
 import functools
 import os
-import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-
-import loky
 
 from coarm.compiling import in_background
 from coarm.consensus.inbox import PATIENCE
 from coarm.training.partners import Ask, Partner
 from coarm.training.picking import PickDriver
+from coarm.training.processes import one_process
 
 NewDriver = Callable[[int], PickDriver]
 
@@ -30,9 +28,7 @@ def on_threads(new_driver: NewDriver, agents: int) -> Iterator[dict[int, Ask]]:
 @contextmanager
 def in_a_process(new_driver: NewDriver, agents: int) -> Iterator[dict[int, Ask]]:
     """For a real arm, whose decisions must not wait for Python's lock or for XLA's queue."""
-    pool = loky.ProcessPoolExecutor(
-        1, timeout=_IDLE_SECONDS, initializer=_host, initargs=(new_driver, agents)
-    )
+    pool = one_process(_host, new_driver, agents, idle_seconds=_IDLE_SECONDS)
     try:
         if agents > 1:
             pool.submit(int).result()  # they get ready before the arm starts
@@ -61,7 +57,6 @@ def on_ray(address: str, new_driver: NewDriver, agents: int) -> Iterator[dict[in
 
 
 def _host(new_driver: NewDriver, agents: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the arm's process to answer
     _hosted.update({agent: Partner(new_driver, agent) for agent in range(1, agents)})
     os.nice(5)
 
