@@ -26,6 +26,7 @@ from pick_emulator import CELL, COARM, emulating
 import coarm
 from coarm.consensus.exchange import Consensus
 from coarm.control.mover import Mover
+from coarm.control.pick_moves import PickMoves
 from coarm.errors import CoarmError
 from coarm.robots.cameras.simulated import SimulatedCamera
 from coarm.runs.folder import Run
@@ -135,29 +136,32 @@ def pause(options):
 
     Partners are in a process of their own, as beside a real arm, which would not wait for them.
     """
-    spent, pauses, seconds = [0.0], [], []
+    spent, pauses, seconds = defaultdict(float), [], []
 
-    def left_out(owner, name):
+    def left_out(owner, name, *tallies):
         original = getattr(owner, name)
 
         def timed(*arguments, **named):
-            began, before = time.perf_counter(), spent[0]
+            began, before = time.perf_counter(), spent.copy()
             try:
                 return original(*arguments, **named)
             finally:
-                spent[0] = before + time.perf_counter() - began
+                spent.update({each: before[each] + time.perf_counter() - began for each in tallies})
 
         return mock.patch.object(owner, name, timed)
 
     def advance(team, cell, *arguments, original=SimAndReal.advance, **named):
-        began, spent[0], clock = time.perf_counter(), 0.0, cell._mover.state.time
+        began, clock = time.perf_counter(), cell._mover.state.time
+        spent.clear()
         original(team, cell, *arguments, **named)
-        pauses.append(time.perf_counter() - began - spent[0])
-        seconds.append((time.perf_counter() - began, cell._mover.state.time - clock))
+        seconds.append((took := time.perf_counter() - began, cell._mover.state.time - clock))
+        pauses.append({name: took - idle for name, idle in spent.items()})
 
     with contextlib.ExitStack() as stack, tempfile.TemporaryDirectory() as folder:
         for each in ((Mover, "drive"), (Mover, "wait"), (SimulatedCamera, "capture"), (partners, "wait")):
-            stack.enter_context(left_out(*each))
+            stack.enter_context(left_out(*each, "between attempts", "in all"))
+        for name in ("take", "drop_back"):  # these check each of the attempt's own moves
+            stack.enter_context(left_out(PickMoves, name, "between attempts"))
         stack.enter_context(mock.patch("coarm.training.real_team.on_threads", in_a_process))
         stack.enter_context(mock.patch.object(SimAndReal, "advance", advance))
         (config := Path(folder) / "few.toml").write_text("[real]\ntrials_at = []\n")
@@ -168,9 +172,9 @@ def pause(options):
             )
         )
     wall, simulated = np.sum(seconds, axis=0)
-    print(
-        f"computing: median {np.median(pauses[1:]):.3f} s, worst {max(pauses[1:]):.3f}, first {pauses[0]:.3f}"
-    )
+    for name in pauses[0]:
+        first, *later = (each[name] for each in pauses)
+        print(f"computing {name}: median {np.median(later):.3f} s, worst {max(later):.3f}, first {first:.3f}")
     print(f"{simulated:.0f} s of the stand-in's time took {wall:.0f} s")
 
 
