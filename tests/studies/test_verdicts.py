@@ -32,6 +32,12 @@ def test_seeds_that_agree_still_have_the_doubt_of_their_counts():
     assert found.interval == pytest.approx((30 / (30 + 1.96**2), 1), abs=1e-3)
 
 
+def test_seeds_that_agree_still_have_the_doubt_between_two_checks():
+    ours, theirs = readings(40, 40, 40, since=10), readings(30, 30, 30, since=15)
+    assert estimate(claim(minus="b"), ours, theirs).interval == pytest.approx((30 - 30, 40 - 15))
+    assert estimate(claim(over="b"), ours, theirs).interval == pytest.approx((30 / 30, 40 / 15))
+
+
 @pytest.mark.parametrize(
     ("rule", "values", "cut", "verdict"),
     [
@@ -64,9 +70,9 @@ def test_a_run_that_never_got_there_bounds_a_ratio_from_one_side():
 @pytest.mark.parametrize(
     ("way", "expected"),
     [
-        ({"reaches": 0.5}, Reading(20)),
+        ({"reaches": 0.5}, Reading(20, since=10)),
         ({"reaches": 0.9}, Reading(40, at_least=True)),
-        ({"falls_to": 0.5}, Reading(40)),
+        ({"falls_to": 0.5}, Reading(40, since=20)),
         ({"at": 25}, Reading(0.8)),
         ({"mean_until": 40}, Reading(pytest.approx((4 + 8 + 2) / 40))),
         ({"at": 5}, None),

@@ -42,6 +42,7 @@ class Reading(NamedTuple):
     value: float
     at_least: bool = False  # the run ended before it got there
     trials: int = 0  # for a rate that was counted
+    since: float = 0.0  # for a threshold: how long before this check the last one was
 
 
 def read(outcome: Outcome, metric: str, from_curves: Mapping[str, CurveMetric]) -> Reading | None:
@@ -60,7 +61,9 @@ def _from_curve(outcome: Outcome, metric: CurveMetric) -> Reading | None:
         return None
     if metric.reaches is not None or metric.falls_to is not None:
         there = values >= metric.reaches if metric.falls_to is None else values <= metric.falls_to * values[0]
-        return Reading(along[there.argmax()]) if there.any() else Reading(along[-1], at_least=True)
+        if not there.any():
+            return Reading(along[-1], at_least=True)
+        return Reading(along[there.argmax()], since=np.diff(along, prepend=0)[there.argmax()])
     early = along <= (metric.at if metric.mean_until is None else metric.mean_until)
     if not early.any():
         return None

@@ -22,7 +22,7 @@ class Estimate(NamedTuple):
 
 
 def estimate(claim: Claim, ours: Sequence[Reading], theirs: Sequence[Reading] = ()) -> Estimate:
-    """Student's interval over the seeds, and never narrower than the counted trials allow."""
+    """Student's interval over the seeds, and never narrower than the trials and the checks allow."""
     each = np.array([reading.value for reading in ours])
     if claim.statistic == "best":
         best = ours[int(each.argmax())]
@@ -30,16 +30,19 @@ def estimate(claim: Claim, ours: Sequence[Reading], theirs: Sequence[Reading] = 
         return Estimate(best.value, (best.value - down, best.value + up), each)
 
     other = np.array([reading.value for reading in theirs])
+    sooner, other_sooner = (np.array([reading.since for reading in side]) for side in (ours, theirs))
     if claim.over:
         with np.errstate(all="ignore"):
+            down, up = -np.log1p(-sooner / each).mean(), -np.log1p(-other_sooner / other).mean()
             each = each / other
             middle, half = _student(np.log(each))
-        value, low, high = np.exp([middle, middle - half, middle + half])
+        value, low, high = np.exp([middle, middle - max(half, down), middle + max(half, up)])
     else:
         each = each - other if claim.minus else each
         value, half = _student(each)
         down, up = np.hypot(_counting_doubt(ours), _counting_doubt(theirs)[::-1])
-        low, high = value - max(half, down), value + max(half, up)
+        low = value - max(half, down, sooner.mean())
+        high = value + max(half, up, other_sooner.sum() / len(each))
         if claim.metric.endswith("_rate"):
             low, high = max(low, -1.0 if claim.minus else 0.0), min(high, 1.0)
     if any(reading.at_least for reading in ours):
