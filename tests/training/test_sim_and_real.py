@@ -56,9 +56,9 @@ def team_of(tmp_path_factory, tmp_path):
     source, run = Run.open(trained(tmp_path_factory).run), Run(tmp_path, "pick", 0)
     inherit(source, run)
 
-    def make(asks=None, fit=False, explore=0):
-        stated = {"consensus": {"agents": 1 + len(asks or {})}, "real": {"address": "bench", "fit": fit}}
-        stated["real"]["learner"] = {"explore": (explore, explore), "least_chance": 0.0, "updates": 2}
+    def make(asks=None):
+        stated = {"consensus": {"agents": 1 + len(asks or {})}, "real": {"address": "bench", "fit": False}}
+        stated["real"]["learner"] = {"explore": (0, 0), "least_chance": 0.0, "updates": 2}
         settings = PickSettings.model_validate(merged(inherited(source), stated))
         agent = new_agent(read_start(run, settings, 0.012), settings, SCENES, SCENES.zone)
         consensus = asks and Consensus(settings.consensus.build_graph(), settings.consensus.build_rule(None))
@@ -149,10 +149,9 @@ def test_with_nothing_to_pick_it_asks_for_refills_and_then_gives_up(team_of):
     assert cell.refills == 3
 
 
-@pytest.mark.parametrize(("explore", "tries"), [(0, 2), (1, 4)])
-def test_it_does_not_stay_with_a_face_that_fails(team_of, explore, tries):
-    team, cell = team_of(fit=True, explore=explore), Scripted(*[False] * tries)
-    for _ in range(tries):
-        team.advance(cell)
-    first, *later = (team.journal[number].pick.position for number in range(tries))
-    assert np.linalg.norm(later - first, axis=1).max() > 0.06
+def test_after_a_greedy_failure_it_tries_another_object(team_of):
+    team, cell = team_of(), Scripted(False, False)
+    team.advance(cell)
+    team.advance(cell)
+    bench, picks = Scene(SCENES, np.random.default_rng(0)).bench, (team.journal[0].pick, team.journal[1].pick)
+    assert len({bench.touch(pick.position, pick.normal).body for pick in picks}) == 2
