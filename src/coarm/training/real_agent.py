@@ -45,9 +45,8 @@ class RealAgent:
         failed = np.minimum(self._failures.counts(view), 20)
         if explores and (asked := self._worth_asking(view, by_shape, random)) is not None:
             # It takes a second try to tell a colour that leaks from a miss.
-            return ranked_picks(view, asked * 0.3 ** np.maximum(failed - 1, 0), self._cup), np.zeros_like(
-                greedy
-            )
+            asked = asked * 0.3 ** np.maximum(failed - 1, 0)
+            return ranked_picks(view, asked, self._cup), np.zeros_like(greedy)
         score = np.maximum(score, 1e-30) * 0.01**failed
         if greedy.any() and policy.settings.reward == "outcomes":
             # Objects come back, so the very best pick would be of one object again and again.

@@ -11,8 +11,14 @@ STAND_INS = ("stand-in", "bench")
 
 # Changes to the learner's settings, for going on from a trained network. Fine-tuning alone has its own.
 TOGETHER = {"learning_rate": 3e-3, "updates": 8, "fresh_share": 0.35, "explore": [0.8, 0.3]}
-ALONE = {"learning_rate": 1e-2, "updates": 32, "fresh_share": 0.7, "explore": [0.6, 0.4]}
-ALONE |= {"least_chance": 0.4, "averaging": 0.04}
+ALONE = {
+    "learning_rate": 1e-2,
+    "updates": 32,
+    "fresh_share": 0.7,
+    "explore": [0.6, 0.4],
+    "least_chance": 0.4,
+    "averaging": 0.04,
+}
 EITHER = {"early_updates": 0, "averaging": 0.004, "batch": 96}
 
 

@@ -11,6 +11,7 @@ from coarm.errors import InputError
 from coarm.tables import read_columns
 from coarm.tasks.route.goals import Poses, checked_poses, goal_poses
 
+MAX_GOALS = 1000  # in one run on a robot
 _ORIENTATION = ("dx", "dy", "dz", "turn_deg")
 
 
@@ -33,9 +34,6 @@ def poses_of(cell: Cell, rows: np.ndarray, source: str, can_orient: bool) -> Pos
         )
     require_goals(cell, rows[:, :3], source)
     return goal_poses(cell, rows[:, :3])
-
-
-MAX_GOALS = 1000
 
 
 def goal_rows(
