@@ -120,6 +120,7 @@ def test_a_marker_that_the_arm_does_not_hide_is_a_failure_and_the_arm_goes_home(
     ("flags", "cause"),
     [
         (("--marker", 582, "--goal", -0.7, 0, 0.2), "not both"),
+        (("--goal", -0.7, 0, 0.2, "--above", 0.1), "--above goes with --marker"),
         (("--marker", 582, "--grip"), "go together"),
         (("--marker", 582, "--grip", "--place", *PLACE), "needs a gripper"),
         (("--marker", 582, "--cell", "cell.toml", "--grip", "--place", -0.6, 0.3, -0.1), "--place must be"),

@@ -82,6 +82,8 @@ def run(
     oriented = direction is not None or turn_deg is not None
     if (follow and (marker is None or grip or place or twin or home)) or (seconds is not None and not follow):
         raise InputError("--follow goes with --marker and --seconds, and not with --grip, --twin or --home.")
+    if above is not None and marker is None:
+        raise InputError("--above goes with --marker. To stop above a goal, add that height to its Z.")
     if oriented and not (len(goal) or goals):
         raise InputError("--direction and --turn-deg go with --goal or --goals.")
     present = trained.cell() if cell is None else load_cell(cell)
