@@ -137,11 +137,11 @@ def test_the_built_in_studies_are_valid_in_both_forms(name, cli):
     file = find_study(name)
     whole = load_study(file)
     require_known_points(whole, list(points_of(whole, 1, file)), file)
-    for study in (whole, whole.quickened(file)):
+    for study, seconds_on_two_cores in ((whole, 3600), (whole.quickened(file), 300)):
         points = points_of(study, study.seeds, file)
         for point, recipe in points.items():
             experiment_of(recipe, OwnCode(None), file, point)
-    assert study.seeds * sum(recipe.seconds for recipe in points.values()) / 2 <= 300
+        assert study.seeds * sum(recipe.seconds for recipe in points.values()) / 2 <= seconds_on_two_cores
     assert name in cli("study", "--list", "--json").json["studies"]
 
 
