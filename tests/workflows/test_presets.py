@@ -104,6 +104,16 @@ def test_ddpg_waits_for_its_replay_and_then_takes_a_plain_gradient_step():
     assert jax.tree.all(jax.tree.map(np.allclose, expected, update(waited, steps, jax.random.key(0)).weights))
 
 
+@pytest.mark.parametrize("words", [("smooth",), ("consensus", "--setting", "pretraining")])
+def test_an_actor_of_the_presets_own_width_goes_on_changing(cli, tmp_path, words):
+    """A saturated one plays every check alike."""
+    short = "steps = 300\ncheck_every = 100\ncheck_episodes = 2\nepisodes = 1\n[learner]\nlearn_after = 100\n"
+    (tmp_path / "short.toml").write_text(short)
+    cli("train", "reach", "--preset", *words, "--config", "short.toml", "--out", "run")
+    returns = np.genfromtxt(tmp_path / "run/metrics.csv", delimiter=",", names=True)["mean_return"]
+    assert abs(returns[-1] - returns[-2]) > 1e-4
+
+
 def test_smooth_learns_is_measured_and_never_moves_a_robot(cli, tmp_path):
     (tmp_path / "small.toml").write_text(SMALL)
     words = ("train", "reach", "--preset", "smooth", "--config", "small.toml", "--steps", 12_000)

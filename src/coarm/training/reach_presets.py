@@ -55,17 +55,22 @@ def _tikka(preset: str, algo: str, setting: str) -> dict[str, Any]:
 _SAC_DROPS = ("joint_2", "outside")
 
 _LIU_REWARDS = {"progress": 1.0, "arrival": 0.1, "smoothness": 0.01}
+# With chapter 5's widths, Adam at 1e-3 saturates the actor's tanh within its first updates, for good.
+# So `smooth`, whose chapter gives no widths, is narrower, and the pretraining has a lower rate.
 _SMOOTH: dict[str, Any] = {
     "steps": 215 * 200,
     "episode_steps": 200,
     "rewards": _LIU_REWARDS | {"down": 0.001},
     "learner": {
-        **{"hidden": (500, 1000, 500), "learning_rate": 1e-3, "discount": 0.9, "target_rate": 0.01},
+        **{"hidden": (128, 128, 128), "learning_rate": 1e-3, "discount": 0.9, "target_rate": 0.01},
         **{"batch": 512, "capacity": 5000, "learn_after": 5000, "reward_scale": 10.0},
         **{"noise": 0.3, "restraint": 0.0},
     },
 }
-_PRETRAINING = merged(_SMOOTH, {"steps": 255 * 200, "learner": {"batch": 64}}) | {"rewards": _LIU_REWARDS}
+_PRETRAINING = merged(
+    _SMOOTH | {"rewards": _LIU_REWARDS},
+    {"steps": 255 * 200, "learner": {"hidden": (500, 1000, 500), "learning_rate": 1e-4, "batch": 64}},
+)
 _CONSENSUS = merged(
     _PRETRAINING,
     {
@@ -74,6 +79,7 @@ _CONSENSUS = merged(
         "learner": {
             **{
                 "optimiser": "sgd",
+                "learning_rate": 1e-3,
                 "frozen": {"actor": 2, "critic": 3},
                 "capacity": 2000,
                 "learn_after": 2000,
